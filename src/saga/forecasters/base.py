@@ -1,0 +1,47 @@
+"""What every forecaster implements."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from saga.config import Config
+from saga.noise import Noise
+from saga.panel.data import Panel
+
+
+class Forecaster(ABC):
+    """Turns a window of a person's history into random paths of future earnings.
+
+    Earnings go in and come out in levels, with economy-wide growth already divided out (see
+    `saga.panel.economy`). Calibration, lifetime sums and scoring are built on `sample`.
+    """
+
+    converged: bool  # whether the fit met its own stopping rule
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
+        """Estimate on `train`. Use `validation` only to stop early or to choose settings."""
+
+    @abstractmethod
+    def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
+        """(N, horizon, M) float32 earnings in the years after `windows.end`.
+
+        A person's paths must not depend on who else is in `windows`, and a longer horizon
+        must only extend them.
+        """
+
+    def marginals(self, windows: Panel, horizons: np.ndarray, noise: Noise) -> np.ndarray:
+        """(N, len(horizons), M) the draws of `sample` at these horizons, sorted within a year."""
+        return np.sort(self.sample(windows, int(horizons.max()), noise)[:, horizons - 1])
+
+    @abstractmethod
+    def save(self, directory: Path) -> None:
+        """Write `forecaster.json`, and weights if any, into an existing directory."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, directory: Path, config: Config) -> Self:
+        """Read what `save` wrote, without running any stored code."""

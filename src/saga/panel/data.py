@@ -1,0 +1,114 @@
+"""The in-memory panel: one row a person, one column a year."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Panel:
+    """N people over T consecutive years, each row starting at that person's own `start`.
+
+    Three states of a year are kept apart. A gap has `present` false. A missing value has
+    `present` true and NaN (code 0 for a category). A year without earnings holds 0.
+    """
+
+    ids: pd.Index  # (N,) as the user gave them
+    birth_year: np.ndarray  # (N,)
+    start: np.ndarray  # (N,) calendar year of column 0
+    present: np.ndarray  # (N, T)
+    earnings: np.ndarray  # (N, T) levels, never negative; NaN in gaps too
+    weight: np.ndarray | None = None  # (N, T); None: everyone counts the same
+    continuous: dict[str, np.ndarray] = field(default_factory=dict)  # each (N, T)
+    categorical: dict[str, np.ndarray] = field(default_factory=dict)  # each (N, T) of codes
+    levels: dict[str, list[str]] = field(default_factory=dict)  # code k is levels[name][k - 1]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def years(self) -> np.ndarray:
+        """(N, T) calendar years."""
+        return self.start[:, None] + np.arange(self.earnings.shape[1])
+
+    @property
+    def ages(self) -> np.ndarray:
+        """(N, T) ages, as year minus birth year."""
+        return self.years - self.birth_year[:, None]
+
+    @property
+    def end(self) -> np.ndarray:
+        """(N,) year of the last column. In a window, this is the forecast origin."""
+        return self.start + self.earnings.shape[1] - 1
+
+    @property
+    def observed(self) -> np.ndarray:
+        """(N, T) true where earnings are known, zeros included."""
+        return ~np.isnan(self.earnings)
+
+    @property
+    def first_observed(self) -> np.ndarray:
+        """(N,) first year with known earnings."""
+        return self.start + self.observed.argmax(axis=1)
+
+    @property
+    def last_observed(self) -> np.ndarray:
+        """(N,) last year with known earnings."""
+        return self.end - self.observed[:, ::-1].argmax(axis=1)
+
+    def take(self, people: np.ndarray | slice) -> Self:
+        """The people at these positions, or under this mask."""
+        return replace(
+            self,
+            ids=self.ids[people],
+            birth_year=self.birth_year[people],
+            start=self.start[people],
+            present=self.present[people],
+            earnings=self.earnings[people],
+            weight=None if self.weight is None else self.weight[people],
+            continuous={name: values[people] for name, values in self.continuous.items()},
+            categorical={name: codes[people] for name, codes in self.categorical.items()},
+        )
+
+    def batches(self, size: int) -> Iterator[tuple[slice, Self]]:
+        """Consecutive blocks of at most `size` people, each with its positions."""
+        for first in range(0, len(self), size):
+            rows = slice(first, first + size)
+            yield rows, self.take(rows)
+
+    def at(self, values: np.ndarray, years: np.ndarray, fill: float = np.nan) -> np.ndarray:
+        """Read an (N, T) array of this panel at (N, K) calendar years; `fill` outside it."""
+        column = years - self.start[:, None]
+        inside = column.clip(0, values.shape[1] - 1)
+        return np.where(column == inside, np.take_along_axis(values, inside, axis=1), fill)
+
+    def window(self, end: np.ndarray, length: int) -> Self:
+        """The `length` years up to each person's `end`. Later years are not carried over."""
+        years = end[:, None] + np.arange(1 - length, 1)
+        return replace(
+            self,
+            start=years[:, 0],
+            present=self.at(self.present, years, False),
+            earnings=self.at(self.earnings, years),
+            weight=None if self.weight is None else self.at(self.weight, years),
+            continuous={name: self.at(v, years) for name, v in self.continuous.items()},
+            categorical={name: self.at(c, years, 0) for name, c in self.categorical.items()},
+        )
+
+    def latest_weight(self) -> np.ndarray:
+        """(N,) each person's most recent weight."""
+        if self.weight is None:
+            return np.ones(len(self))
+        return _latest(self.weight, ~np.isnan(self.weight))
+
+    def latest_label(self, name: str) -> np.ndarray:
+        """(N,) each person's most recent label in a categorical column; "" if there is none."""
+        codes = self.categorical[name]
+        return np.array(["", *self.levels[name]], dtype=object)[_latest(codes, codes > 0)]
+
+
+def _latest(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    return values[np.arange(len(values)), -1 - known[:, ::-1].argmax(axis=1)]
