@@ -1,15 +1,202 @@
 """The validated settings shared by the workflow, the command and Python."""
 
-from pydantic import BaseModel, ConfigDict, Field
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from saga.errors import SagaError
+
+ForecasterName = Literal["saga_plus", "saga", "gkos", "ar1"]
+Origin = Literal["last", "first"] | int
+Share = Annotated[float, Field(gt=0, lt=1)]
+Rate = Annotated[float, Field(ge=0, lt=1)]
+
+MAX_AGE = 120
+MAX_HORIZON = 80
+MAX_PATHS = 10_000
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, extra="forbid"
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suggest_key(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                close = difflib.get_close_matches(str(key), cls.model_fields, n=1)
+                known = f"did you mean '{close[0]}'?" if close else f"use {list(cls.model_fields)}"
+                raise ValueError(f"unknown key '{key}'; {known}")
+        return given
+
+
+class Columns(Section):
+    person: str = "person_id"
+    """Column that identifies a person."""
+    year: str = "year"
+    """Column of the calendar year."""
+    birth_year: str = "birth_year"
+    """Column of the year of birth. Ignored when `age` is given."""
+    age: str | None = None
+    """Column of the age, for a panel without birth years."""
+    earnings: str = "earnings"
+    """Column of annual earnings, in levels and constant prices."""
+
+
+class PanelConfig(Section):
+    path: str | None = None
+    """The workflow's panel file. `null`: a synthetic panel."""
+    columns: Columns = Columns()
+    weight: str | None = None
+    """Column of survey weights, used in calibration and in population statistics."""
+    continuous: tuple[str, ...] = ()
+    """Numeric covariates."""
+    categorical: tuple[str, ...] = ()
+    """Categorical covariates."""
+    groups: tuple[str, ...] = ()
+    """Columns within which coverage must hold."""
+    encoding: str = "utf-8"
+    """Text encoding of a CSV file."""
+    decimal: Literal[".", ","] | None = None
+    """Decimal mark of a CSV file. `null`: whichever the numbers leave no doubt about."""
+
+    @property
+    def labelled(self) -> tuple[str, ...]:
+        """Every column that is read as labels."""
+        return tuple(dict.fromkeys(self.categorical + self.groups))
+
+    @model_validator(mode="after")
+    def _one_role_each(self) -> Self:
+        named = [self.columns.person, self.columns.earnings, *self.continuous, *self.categorical]
+        for name in named:
+            if named.count(name) > 1:
+                raise ValueError(f"column '{name}' is named twice")
+        return self
 
 
 class Window(Section):
-    years: int = 10
-    min_observed: int = 5
+    years: int = Field(10, ge=1, le=60)
+    """Calendar years of history, up to the origin, that a forecast conditions on."""
+    min_observed: int = Field(5, ge=1)
+    """Years with known earnings that the window must hold."""
+    origin: Origin = "last"
+    """Last year of the window: each person's `last` year, the end of their `first` window, or a
+    calendar year."""
+
+    @model_validator(mode="after")
+    def _attainable(self) -> Self:
+        if self.min_observed > self.years:
+            raise ValueError("min_observed exceeds years, which would exclude everyone")
+        return self
+
+
+class Cohorts(Section):
+    train: tuple[int, int] = (1960, 1979)
+    """First and last birth year for training. Validation people are drawn from these."""
+    calibration: tuple[int, int] = (1980, 1982)
+    """First and last birth year for calibration."""
+    test: tuple[int, int] = (1983, 1985)
+    """First and last birth year for testing."""
+
+    @model_validator(mode="after")
+    def _disjoint(self) -> Self:
+        a, b, c = sorted([self.train, self.calibration, self.test])
+        if not a[0] <= a[1] < b[0] <= b[1] < c[0] <= c[1]:
+            raise ValueError("the ranges of birth years must be ascending and must not overlap")
+        return self
+
+
+class Split(Section):
+    test: Share = 0.2
+    """Share of people that the workflow holds out for testing. `saga fit` holds out none."""
+    calibration: Share = 0.15
+    """Share of the remaining people used for calibration."""
+    validation: Share = 0.1
+    """Share of the then remaining people used for early stopping."""
+    cohorts: Cohorts | None = None
+    """Birth years of each set in the workflow, in place of random test and calibration shares."""
+    rules: Literal["origin", "paper"] = "origin"
+    """`origin` selects people on what is known at the origin. `paper` also drops thin histories,
+    leavers and extreme earners, which uses the future."""
+
+
+class ModelConfig(Section):
+    name: ForecasterName = "saga_plus"
+    """The forecaster."""
+    width: int = Field(64, ge=8, le=4096)
+    """Width of the network."""
+    layers: int = Field(2, ge=1, le=48)
+    """Number of transformer blocks."""
+    heads: int = Field(4, ge=1)
+    """Attention heads. Must divide the width."""
+    dropout: Rate = 0.0
+    """Dropout rate."""
+    stochastic_depth: Rate = 0.0
+    """Chance that training skips a residual branch."""
+    auxiliary: tuple[str, ...] = ("industry", "occupation", "county", "region")
+    """Categorical covariates that the auxiliary network of `saga` simulates, where present."""
+
+    @model_validator(mode="after")
+    def _whole_heads(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"width {self.width} is not a multiple of heads {self.heads}")
+        return self
+
+
+class Training(Section):
+    steps: int | None = Field(None, ge=1)
+    """Length of the learning-rate schedule. `null`: chosen from the size of the panel."""
+    batch_size: int = Field(128, ge=1)
+    """Histories in each step."""
+    learning_rate: float = Field(4e-3, gt=0)
+    """Peak learning rate of AdamW."""
+    weight_decay: float = Field(0.1, ge=0)
+    """Weight decay of AdamW."""
+    warmup_steps: int = Field(100, ge=0)
+    """Steps of linear warm-up, at most a tenth of the schedule. Cosine decay follows."""
+    validate_every: int = Field(100, ge=1)
+    """Steps between checks of the validation loss."""
+    patience: int = Field(8, ge=1)
+    """Checks without improvement before training stops."""
+
+
+class Sampling(Section):
+    paths: int = Field(500, ge=1, le=MAX_PATHS)
+    """Simulated paths for each person."""
+
+
+class Compute(Section):
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Where networks run. `auto`: CUDA if there is a GPU."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """Precision of matrix products. `auto`: bfloat16 where the hardware has it."""
+
+
+class EconomyConfig(Section):
+    growth: float | None = Field(None, gt=-0.2, lt=0.2)
+    """Yearly growth of the wage level after the training panel ends, such as 0.015. `null`: the
+    panel's own trend."""
+
+
+class LifetimeConfig(Section):
+    discount_rate: float = Field(0.02, gt=-0.2, lt=1)
+    """Yearly discount rate."""
+    first_age: int = Field(20, ge=0, le=MAX_AGE)
+    """First age in the sum, and the age that it is discounted to."""
+    last_age: int | None = Field(None, ge=0, le=MAX_AGE)
+    """Last age in the sum. `null`: the oldest age that the training panel supports."""
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.last_age is not None and self.last_age < self.first_age:
+            raise ValueError("last_age is below first_age")
+        return self
 
 
 class Gkos(Section):
@@ -19,7 +206,95 @@ class Gkos(Section):
     particles: int = Field(256, ge=8)
 
 
+class Synthetic(Section):
+    world: Literal["register", "gkos"] = "register"
+    """The simulator used when `panel.path` is null."""
+    train: int = Field(38_000, ge=100)
+    """People in the register's cohorts 1960-79."""
+    calibration: int = Field(5_400, ge=30)
+    """People in cohorts 1980-82."""
+    test: int = Field(5_400, ge=30)
+    """People in cohorts 1983-85."""
+    holdout: int = Field(2_000, ge=0)
+    """People in cohorts 1986-90."""
+    growth: float = Field(0.015, gt=-0.2, lt=0.2)
+    """The register's true wage growth after 2022."""
+    gkos_people: int = Field(30_000, ge=200)
+    """People in the GKOS world."""
+
+
+class Evaluation(Section):
+    models: tuple[ForecasterName, ...] = Field(("saga_plus", "saga", "gkos", "ar1"), min_length=1)
+    """Forecasters that the workflow compares."""
+    horizons: tuple[Annotated[int, Field(ge=1, le=MAX_HORIZON)], ...] = Field(
+        (1, 5, 10, 20, 30), min_length=1
+    )
+    """Years ahead at which the workflow scores them."""
+
+
 class Config(Section):
-    seed: int = 20260601
+    seed: int = Field(20260601, ge=0, lt=2**32)
+    """Seed of every random choice."""
+    panel: PanelConfig = PanelConfig()
     window: Window = Window()
+    split: Split = Split()
+    model: ModelConfig = ModelConfig()
+    training: Training = Training()
     gkos: Gkos = Gkos()
+    sampling: Sampling = Sampling()
+    compute: Compute = Compute()
+    economy: EconomyConfig = EconomyConfig()
+    lifetime: LifetimeConfig = LifetimeConfig()
+    synthetic: Synthetic = Synthetic()
+    evaluation: Evaluation = Evaluation()
+
+    def override(self, changes: Mapping[str, Any]) -> "Config":
+        """A validated copy with nested `changes` applied."""
+        return load_config(merge(self.model_dump(), changes))
+
+
+ConfigLike = Config | Mapping[str, Any] | str | Path | None
+
+
+def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win. Mappings merge key by key, and everything else is replaced."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            nested = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+            merged[key] = merge(merged[key], value) if nested else value
+    return merged
+
+
+def read_yaml(path: str | Path) -> dict[str, Any]:
+    try:
+        settings = yaml.safe_load(Path(path).read_bytes()) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise SagaError(f"{path}: cannot read the settings: {error}") from None
+    if not isinstance(settings, dict):
+        raise SagaError(f"{path}: settings must be lines of the form 'key: value'")
+    return settings
+
+
+def load_config(source: ConfigLike = None) -> Config:
+    """Validate settings given as a YAML file, a mapping or a `Config`."""
+    if isinstance(source, Config):
+        return source
+    name = source if isinstance(source, str | Path) else "config"
+    try:
+        return Config.model_validate(
+            read_yaml(source) if isinstance(source, str | Path) else dict(source or {})
+        )
+    except ValidationError as error:
+        raise SagaError(f"{name}: {_describe(error)}") from None
+
+
+def _describe(error: ValidationError) -> str:
+    """One clause for each faulty key, joining the alternatives that a union type reports."""
+    faults: dict[str, list[str]] = {}
+    for fault in error.errors():
+        keys = [str(k) for k in fault["loc"] if str(k).isidentifier() and k != "int"]
+        faults.setdefault(".".join(keys), []).append(fault["msg"].removeprefix("Value error, "))
+    return "; ".join(
+        f"{key}: {', or '.join(texts)}".removeprefix(": ") for key, texts in faults.items()
+    )

@@ -1,0 +1,98 @@
+"""Who is forecast, from which origin, and who serves for training, calibration and testing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from saga.config import Config, Window
+from saga.errors import SagaError
+from saga.noise import keyed_uniform, person_keys
+from saga.panel.data import Panel
+
+SPLITS = ("train", "validation", "calibration", "test")
+
+_SPLIT_STREAM = 2**40  # far from the streams that paths use
+_EXTREME_QUANTILE = 0.9999
+_PAPER_LAST_AGE = 64
+_SUPPORTING_PEOPLE = 30
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The people who can be forecast, and the reason for each one who cannot."""
+
+    panel: Panel
+    origin: np.ndarray  # (N,)
+    excluded: pd.DataFrame  # person_id, reason
+
+
+def origins(panel: Panel, window: Window) -> np.ndarray:
+    """(N,) the last year that each person's forecast may see."""
+    if window.origin == "last":
+        return panel.last_observed
+    if window.origin == "first":
+        return panel.first_observed + window.years - 1
+    return np.full(len(panel), window.origin)
+
+
+def observed_in_window(panel: Panel, origin: np.ndarray, window: Window) -> np.ndarray:
+    """(N,) years with known earnings in the window that ends at `origin`."""
+    years = origin[:, None] - np.arange(window.years)
+    return panel.at(panel.observed, years, False).sum(axis=1)
+
+
+def select(panel: Panel, window: Window) -> Selection:
+    origin = origins(panel, window)
+    seen = observed_in_window(panel, origin, window)
+    kept = seen >= window.min_observed
+    reasons = [
+        f"{count} observed years in {end - window.years + 1}-{end}; "
+        f"window.min_observed is {window.min_observed}"
+        for count, end in zip(seen[~kept], origin[~kept], strict=True)
+    ]
+    excluded = pd.DataFrame({"person_id": panel.ids[~kept], "reason": pd.array(reasons, "str")})
+    return Selection(panel if kept.all() else panel.take(kept), origin[kept], excluded)
+
+
+def assign_splits(panel: Panel, config: Config, with_test: bool) -> np.ndarray:
+    """(N,) each person's name from `SPLITS`, or the reason that they are in none."""
+    split = config.split
+    names = np.full(len(panel), "train", dtype=object)
+    shares = {"calibration": split.calibration, "validation": split.validation}
+    if with_test and split.cohorts:
+        names[:] = "other cohorts"
+        for name, (first, last) in split.cohorts:
+            names[(panel.birth_year >= first) & (panel.birth_year <= last)] = name
+        del shares["calibration"]
+    elif with_test:
+        shares = {"test": split.test, **shares}
+    if split.rules == "paper":
+        names[_fails_paper_rules(panel, config.window)] = "dropped by the paper's rules"
+
+    order = np.argsort(keyed_uniform(person_keys(panel.ids, config.seed), _SPLIT_STREAM))
+    for name, share in shares.items():
+        pool = order[names[order] == "train"]
+        names[pool[: round(share * len(pool))]] = name
+    for name in SPLITS if with_test else SPLITS[:-1]:
+        if not (names == name).any():
+            raise SagaError(
+                f"none of the {len(panel):,} people is in the {name} set; "
+                "use a larger panel or change the settings under 'split'"
+            )
+    return names
+
+
+def _fails_paper_rules(panel: Panel, window: Window) -> np.ndarray:
+    years = origins(panel, window)[:, None] - np.arange(window.years)
+    thin = (panel.at(panel.earnings, years) > 0).sum(axis=1) < window.min_observed
+    due = np.minimum(panel.last_observed.max(), panel.birth_year + _PAPER_LAST_AGE)
+    extreme = (panel.earnings > np.nanquantile(panel.earnings, _EXTREME_QUANTILE)).any(axis=1)
+    return thin | (panel.last_observed < due) | extreme
+
+
+def supported_ages(panel: Panel) -> tuple[int, int]:
+    """Youngest and oldest age with enough people observed to learn from."""
+    people = np.bincount(panel.ages[panel.observed])
+    ages = np.flatnonzero(people >= min(_SUPPORTING_PEOPLE, people.max() / 2))
+    return int(ages[0]), int(ages[-1])
