@@ -17,12 +17,12 @@ BIRTH_BY_YOUNGEST = table(0.0, 0.35, 1.2, 1.3, 1.0)  # by age this year; the las
 BIRTH_IF_SINGLE, BIRTH_IF_STUDENT = 0.07, 0.35
 
 # Median years of leave for each child. A father's leave starts when the mother's would end.
-MOTHER_LEAVE, MOTHER_LEAVE_SPREAD = 1.02, 0.28
+MOTHER_LEAVE, MOTHER_LEAVE_SPREAD = 1.05, 0.28
 FATHER_LEAVE, FATHER_LEAVE_SPREAD = Curve({1990: 0.07, 2005: 0.17, 2015: 0.23}), 0.75
 LEAVE_BEFORE_BIRTH = 0.05
 
 # Mean share of the year at home with small children after the main leave, for (men, women).
-HOME_WITH_CHILDREN, SMALL_CHILD = table(0.025, 0.065), 7
+HOME_WITH_CHILDREN, SMALL_CHILD = table(0.012, 0.075), 8
 
 
 def partner(people: People, now: Times, dice: Dice) -> None:

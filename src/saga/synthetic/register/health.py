@@ -7,13 +7,13 @@ from saga.synthetic.register.economy import Times
 from saga.synthetic.register.people import People
 
 # Yearly chance of a spell long enough to lose pay, and what multiplies it.
-FALL_SICK = Curve({16: 0.0, 20: 0.03, 30: 0.065, 45: 0.07, 60: 0.10})
+FALL_SICK = Curve({16: 0.0, 20: 0.025, 30: 0.05, 45: 0.055, 60: 0.085})
 SICK_BY_SEX = table(0.7, 1.45)
 SICK_BY_EDUCATION = table(1.3, 1.1, 0.9, 0.75)
 NEW_SPELL, NEW_SPELL_SPREAD = 0.11, 1.15  # median years, and log spread
 CONTINUED_SPELL = 0.6  # mean years still to come for those sick at the turn of the year
 
-DISABLED_FROM_YOUTH = 0.008  # at average frailty
+DISABLED_FROM_YOUTH = 0.011  # at average frailty
 DISABLE = Curve({25: 0.12, 45: 0.2, 60: 0.45})  # after a whole year of sick leave
 RECOVER = 0.03
 

@@ -9,21 +9,21 @@ from saga.synthetic.register.market import EMPLOYERS_PER_INDUSTRY, GRADES, MANAG
 from saga.synthetic.register.people import People
 
 # Tables indexed by a count of years keep their last value beyond their end.
-LOSE_JOB = Curve({19: 0.17, 25: 0.085, 32: 0.045, 45: 0.030, 60: 0.030})
+LOSE_JOB = Curve({19: 0.24, 25: 0.08, 32: 0.036, 45: 0.022, 60: 0.022})
 LOSS_BY_TENURE = table(2.8, 1.6, 1.1, 0.9, 0.7)
 LOSS_BY_EDUCATION = table(1.3, 1.0, 0.9, 0.7)
 JOBLESS_ON_GRADUATING = 0.2
 
 # Mean years of search, by year ends already spent without a job, and what multiplies it.
-SEARCH = table(0.33, 0.6, 1.6, 3.0, 5.0)
-SEARCH_BY_AGE = Curve({20: 0.7, 30: 1.0, 50: 1.2, 62: 2.0})
-SEARCH_ON_SLACK, SEARCH_ON_RISK = 0.5, 0.4  # elasticities
+SEARCH = table(0.36, 0.6, 1.3, 2.4, 4.5)
+SEARCH_BY_AGE = Curve({20: 1.0, 30: 1.0, 50: 1.2, 62: 2.0})
+SEARCH_ON_SLACK, SEARCH_ON_RISK = 0.5, 0.3  # elasticities
 ODD_JOBS, ODD_JOBS_SHARE = 0.3, 0.3  # chance of casual work in a spell, and its largest share
 
 QUIT = Curve({18: 0.26, 26: 0.20, 35: 0.12, 50: 0.06, 62: 0.03})
 MOVE = Curve({18: 0.1, 22: 0.28, 30: 0.18, 40: 0.08, 60: 0.05})  # to a new county, on quitting
 CHANGE_OCCUPATION = Curve({20: 0.5, 35: 0.25, 55: 0.15})  # on changing employer
-MATCH_KEPT, MATCH_SPREAD = 0.6, 0.085
+MATCH_KEPT, MATCH_SPREAD = 0.6, 0.07
 MATCH_ON_QUITTING, MATCH_AFTER_SEARCH = 0.03, -0.03
 LADDER = 0.6  # chance that a quitter keeps the old employer's pay rank if it beats the offer's
 
@@ -31,10 +31,10 @@ PROMOTE = Curve({20: 0.04, 28: 0.10, 38: 0.08, 50: 0.03, 60: 0.01})
 PROMOTE_ON_DRIVE = 0.5
 MANAGE_BY_EDUCATION = table(0.15, 0.2, 0.4, 0.45)  # on a promotion from the upper grades
 
-REVIEW_HOURS = 0.25  # yearly; parents of one-year-olds always do
-PART_TIME = Curve({19: 0.30, 26: 0.16, 35: 0.10, 55: 0.10, 63: 0.22})
-PART_TIME_BY_SEX = table(0.75, 1.45)
-PART_TIME_IF_PARENT, YOUNG_CHILD = table(0.03, 0.32), 8  # added chance, for (men, women)
+REVIEW_HOURS = 0.17  # yearly; parents of one-year-olds always do
+PART_TIME = Curve({19: 0.34, 26: 0.16, 35: 0.11, 55: 0.11, 63: 0.22})
+PART_TIME_BY_SEX = table(1.15, 1.0)
+PART_TIME_IF_PARENT, YOUNG_CHILD = table(0.01, 0.44), 10  # added chance, for (men, women)
 PART_TIME_HOURS = table(0.3, 0.5, 0.6, 0.75, 0.8, 0.9)
 _HOURS = Lottery([1, 2.5, 1.5, 3, 3, 1.5])
 

@@ -10,7 +10,7 @@ from saga.synthetic.register.chance import Dice, Lottery
 from saga.synthetic.register.tables import EDUCATION, FIELDS, read
 
 GRADES = 4  # career grades in a family of occupations
-GRADE_PAY = 0.06
+GRADE_PAY = 0.045
 EMPLOYERS_PER_INDUSTRY = 200
 
 OWN_FIELD_ODDS = 8.0  # of entering an occupation that matches one's field of study
@@ -19,7 +19,7 @@ USUAL_SECTOR_SHARE = 0.85
 
 OCCUPATION_PAY_SPREAD = 0.02
 INDUSTRY_PAY_SPREAD = 0.03
-EMPLOYER_PAY_SPREAD = 0.08
+EMPLOYER_PAY_SPREAD = 0.06
 EMPLOYER_SIZE_SPREAD = 1.5
 SIZE_ON_PAY = 0.4  # better payers are larger, in log size per standard deviation of pay
 RISK_ON_SIZE = -0.08  # elasticity of job loss to size, within a sector

@@ -7,27 +7,27 @@ from saga.synthetic.register.chance import Curve, Dice, table
 from saga.synthetic.register.economy import Times
 from saga.synthetic.register.people import People
 
-BASE_PAY = 300_000  # 2022 SEK, at the wage level of 2022
-PAY_BY_AGE = Curve({16: -0.40, 19: -0.12, 24: 0.0, 50: 0.0, 64: -0.10})
-PAY_BY_SEX = table(0.0, -0.04)
-PAY_BY_EDUCATION = table(-0.03, 0.0, 0.02, 0.07)
-PAY_ON_ABILITY = 0.06
+BASE_PAY = 343_000  # 2022 SEK, at the wage level of 2022
+PAY_BY_AGE = Curve({16: -0.52, 19: -0.34, 24: -0.10, 29: 0.0, 47: 0.0, 64: -0.13})
+PAY_BY_SEX = table(0.0, -0.035)
+PAY_BY_EDUCATION = table(-0.02, 0.0, 0.0, 0.01)
+PAY_ON_ABILITY = 0.035
 
 # Growth in log pay from a year of full-time work, and loss from a year without a job.
-LEARNING = Curve({18: 0.022, 28: 0.018, 38: 0.011, 46: 0.002, 52: 0.0})
-LEARNING_ON_DRIVE = 0.35
+LEARNING = Curve({18: 0.015, 28: 0.014, 38: 0.011, 46: 0.003, 52: 0.0})
+LEARNING_ON_DRIVE = 0.25
 SCARRING = 0.03
 
-LUCK_PERSISTENCE, LUCK_SPREAD = 0.94, 0.042
+LUCK_PERSISTENCE, LUCK_SPREAD = 0.94, 0.034
 
 # Overtime, bonuses and unpaid breaks last one year. A new job makes a break more likely.
-NOISE = 0.035
-BONUS, BONUS_SIZE = 0.08, 0.13
-BREAK = Curve({20: 0.16, 28: 0.10, 38: 0.05, 50: 0.035})
-BREAK_ON_NEW_JOB, BREAK_SIZE = 0.15, 0.25
+NOISE = 0.025
+BONUS, BONUS_SIZE = 0.05, 0.13
+BREAK = Curve({20: 0.16, 28: 0.06, 38: 0.03, 50: 0.02})
+BREAK_ON_NEW_JOB, BREAK_SIZE = 0.07, 0.55
 
 # A rent is exponential in logs, so the top of the pay distribution is Pareto.
-PARETO_INDEX = 2.7
+PARETO_INDEX = 2.5
 GAIN_RENT = Curve({24: 0, 32: 0.006, 45: 0.008, 60: 0.004})
 RENT_ON_DRIVE, RENT_ON_OCCUPATION_PAY = 0.5, 2.0
 LOSE_RENT = 0.07

@@ -19,7 +19,7 @@ BIRTH_REGIONS = {
     "rest of Asia": (0.025, -0.2, 0.4),
     "Americas and Oceania": (0.015, -0.1, 0.3),
 }
-JOB_RISK_SPREAD, JOB_RISK_ON_ABILITY = 0.7, -0.3
+JOB_RISK_SPREAD, JOB_RISK_ON_ABILITY = 0.95, -0.3
 FRAILTY_SPREAD, FRAILTY_ON_JOB_RISK = 0.5, 0.4
 DRIVE_ON_ABILITY = 0.4  # correlation
 NO_CHILD = 99  # `youngest` of the childless

@@ -164,6 +164,6 @@ def _keys(shard: _Shard, present: np.ndarray) -> dict[str, np.ndarray]:
     row, column = present.nonzero()
     return {
         "person_id": (shard.first_id + row).astype(np.int64),
-        "year": (shard.birth_year + FIRST_AGE + column).astype(np.int16),
-        "birth_year": np.full(len(row), shard.birth_year, np.int16),
+        "year": (shard.birth_year + FIRST_AGE + column).astype(np.int32),
+        "birth_year": np.full(len(row), shard.birth_year, np.int32),
     }

@@ -48,7 +48,7 @@ PARTNER_SPREAD, PARTNER_ON_ABILITY, PARTNER_NOISE, PARTNER_IDLE = 0.35, 0.12, 0.
 
 HAS_CAPITAL = Curve({16: 0.25, 30: 0.45, 55: 0.7})
 CAPITAL_SHARE = Curve({16: 0.001, 35: 0.004, 60: 0.012})  # median, of full-time pay
-WEALTH_SPREAD, WEALTH_ON_RENT, CAPITAL_NOISE = 1.3, 2.0, 0.9
+WEALTH_SPREAD, CAPITAL_NOISE = 1.3, 0.9
 
 EMPLOYER_MEAN_PAY, EMPLOYER_PAY_NOISE = 390_000, 0.04
 WORKFORCE_SORTING = 1.4  # an employer's mean pay exaggerates its premium
@@ -113,7 +113,7 @@ class Recorder:
         unemployed = outcome.jobless * REGISTERED.take(people.years_jobless, mode="clip")
         insured = dice.uniform(n) < INSURED(now.age)
         capital = CAPITAL_SHARE(now.age) * outcome.full_time_pay * self._wealth
-        capital *= np.exp(WEALTH_ON_RENT * people.rent) * dice.lognormal(n, CAPITAL_NOISE)
+        capital *= dice.lognormal(n, CAPITAL_NOISE)
         return {
             "capital_income": np.rint(capital * (dice.uniform(n) < HAS_CAPITAL(now.age))),
             "transfers": np.rint(

@@ -18,7 +18,7 @@ DROP_OUT, DROP_OUT_ON_ABILITY = table(0.105, 0.078), -0.6
 SCHOOL_FIELD = Lottery([(22, 1, 4, 10, 5, 46, 4, 8), (24, 4, 8, 18, 3, 5, 25, 13)])
 
 ENROL = Curve({18: 0, 19: 0.06, 21: 0.085, 25: 0.035, 30: 0.014, 40: 0.007, 50: 0})
-ENROL_BY_SEX = table(0.76, 1.27)
+ENROL_BY_SEX = table(0.89, 1.38)
 ENROL_BY_COHORT = Curve({1960: 0.72, 1980: 1.12, 1990: 1.15})
 ENROL_BY_EDUCATION = table(0.15, 1.0, 0.35, 0.1)
 ENROL_ON_ABILITY = 0.6
@@ -31,7 +31,7 @@ FIRST_TERM, LAST_TERM = 0.37, 0.5
 
 STUDENT_WORK = Curve({16: 0.035, 18: 0.10, 20: 0.17, 30: 0.24})  # median share of full time
 STUDENT_WORK_SPREAD = 0.65
-NO_STUDENT_JOB = Curve({16: 0.26, 18: 0.14, 20: 0.10})  # at average job risk and unemployment
+NO_STUDENT_JOB = Curve({16: 0.24, 18: 0.13, 20: 0.10})  # at average job risk and unemployment
 
 
 def start_school(people: People, dice: Dice) -> None:
