@@ -1,5 +1,7 @@
 """Random numbers that belong to a person, not to a position in a file."""
 
+import copy
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
@@ -33,6 +35,17 @@ class Noise:
         self.keys = person_keys(ids, seed)
         self._strata = np.random.default_rng(seed)
         self._dimension = 0
+
+    def take(self, people: slice) -> "Noise":
+        """The draws that these people would get next, leaving this object as it is."""
+        part = copy.copy(self)
+        part.keys, part._strata = self.keys[people], copy.deepcopy(self._strata)
+        return part
+
+    def with_paths(self, paths: int) -> "Noise":
+        other = self.take(slice(None))
+        other.paths = paths
+        return other
 
     def offset(self) -> np.ndarray:
         """(N, 1) one uniform a person."""

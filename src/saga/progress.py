@@ -11,6 +11,12 @@ _SECONDS_BETWEEN_LINES = 10
 _Item = TypeVar("_Item")
 
 
+def show_progress(show: bool = True) -> None:
+    """Send the library's messages to standard error; without `show`, only its warnings."""
+    logging.basicConfig(format="%(message)s")
+    log.setLevel(logging.INFO if show else logging.WARNING)
+
+
 def track(items: Iterable[_Item], total: int, label: str) -> Iterator[_Item]:
     """Yield `items`, logging the share done and the time left every few seconds."""
     began = reported = time.monotonic()

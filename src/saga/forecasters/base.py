@@ -11,19 +11,12 @@ from saga.noise import Noise
 from saga.panel.data import Panel
 
 
-class Forecaster(ABC):
+class Sampler(ABC):
     """Turns a window of a person's history into random paths of future earnings.
 
     Earnings go in and come out in levels, with economy-wide growth already divided out (see
     `saga.panel.economy`). Calibration, lifetime sums and scoring are built on `sample`.
     """
-
-    converged: bool  # whether the fit met its own stopping rule
-
-    @classmethod
-    @abstractmethod
-    def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
-        """Estimate on `train`. Use `validation` only to stop early or to choose settings."""
 
     @abstractmethod
     def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
@@ -36,6 +29,17 @@ class Forecaster(ABC):
     def marginals(self, windows: Panel, horizons: np.ndarray, noise: Noise) -> np.ndarray:
         """(N, len(horizons), M) the draws of `sample` at these horizons, sorted within a year."""
         return np.sort(self.sample(windows, int(horizons.max()), noise)[:, horizons - 1])
+
+
+class Forecaster(Sampler):
+    """A sampler that learns from a panel and can be stored."""
+
+    converged: bool  # whether the fit met its own stopping rule
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
+        """Estimate on `train`. Use `validation` only to stop early or to choose settings."""
 
     @abstractmethod
     def save(self, directory: Path) -> None:

@@ -73,6 +73,9 @@ class Panel:
             categorical={name: codes[people] for name, codes in self.categorical.items()},
         )
 
+    def select(self, ids: pd.Index) -> Self:
+        return self.take(self.ids.get_indexer(ids))
+
     def batches(self, size: int) -> Iterator[tuple[slice, Self]]:
         """Consecutive blocks of at most `size` people, each with its positions."""
         for first in range(0, len(self), size):
@@ -84,6 +87,10 @@ class Panel:
         column = years - self.start[:, None]
         inside = column.clip(0, values.shape[1] - 1)
         return np.where(column == inside, np.take_along_axis(values, inside, axis=1), fill)
+
+    def earnings_after(self, origin: np.ndarray, horizons: np.ndarray) -> np.ndarray:
+        """(N, len(horizons)) earnings that many years after each `origin`; NaN where unknown."""
+        return self.at(self.earnings, origin[:, None] + horizons)
 
     def window(self, end: np.ndarray, length: int) -> Self:
         """The `length` years up to each person's `end`. Later years are not carried over."""

@@ -7,11 +7,13 @@ import numpy as np
 from pydantic import BaseModel
 from scipy import linalg, sparse
 
+from saga.config import Config
+from saga.errors import SagaError
 from saga.panel.data import Panel
 
 _MAX_ROWS = 600_000  # enough to fix a year's level to about 0.3%
-_MAX_CONTROL_LEVELS = 500
 _YEARLY_STEP = 0.05  # prior spread of a year's change; it bridges years that nobody is seen in
+_USELESS_MARGIN = 0.02  # a yearly trend this uncertain says nothing
 _HUBER_STEPS = 10
 _HUBER_LOG_POINTS = 0.6
 
@@ -23,10 +25,8 @@ class YearEffects:
     trend: float
 
 
-def year_effects(
-    panel: Panel, values: np.ndarray, controls: tuple[str, ...] = (), clip: float = np.inf
-) -> YearEffects:
-    """Regress (N, T) `values`, NaN where unknown, on year, age and categorical `controls`.
+def year_effects(panel: Panel, values: np.ndarray, clip: float = np.inf) -> YearEffects:
+    """Regress (N, T) `values`, NaN where unknown, on year and age.
 
     Residuals count up to `clip` (Huber). With few cohorts the linear trend is barely told apart
     from the age profile, so it is shrunk, to zero when it is within two standard errors.
@@ -38,9 +38,8 @@ def year_effects(
         return YearEffects(first_year, np.zeros(count), 0.0)
     known[np.arange(len(panel)) % -(-known.sum() // _MAX_ROWS) > 0] = False
     target, age = values[known], panel.ages[known]
-    factors = [panel.years[known] - first_year, age]
-    factors += [panel.categorical[name][known] for name in controls]
-    design = _indicators(factors, [count, *(int(codes.max()) + 1 for codes in factors[1:])])
+    columns = np.column_stack([panel.years[known] - first_year, count + age]).ravel()
+    design = sparse.csr_array((np.ones(len(columns)), columns, np.arange(0, len(columns) + 1, 2)))
 
     people = np.bincount(age).clip(1)
     centred = target - (np.bincount(age, target) / people)[age]
@@ -63,21 +62,27 @@ def year_effects(
     error = np.linalg.norm(np.bincount(known.nonzero()[0], influence))
     error /= max(np.mean(np.abs(residual) < clip), 0.1)
     raw = float(slope @ fitted)
-    trend = raw * (1 - (2 * error / raw) ** 2) if abs(raw) > 2 * error else 0.0
+    told_apart = 2 * error < min(abs(raw), _USELESS_MARGIN)
+    trend = raw * (1 - (2 * error / raw) ** 2) if told_apart else 0.0
     effects = fitted[:count] - (raw - trend) * time
     return YearEffects(first_year, effects - effects[-1], float(trend))
 
 
-def _indicators(factors: list[np.ndarray], sizes: list[int]) -> sparse.csr_array:
-    columns = np.stack(factors, axis=1) + np.cumsum([0, *sizes[:-1]])
-    starts = np.arange(0, columns.size + 1, len(factors))
-    return sparse.csr_array(
-        (np.ones(columns.size), columns.ravel(), starts), shape=(len(columns), sum(sizes))
-    )
+def _from_index(index: dict[int, float], first_year: int, last_year: int) -> YearEffects:
+    listed = sorted(index)
+    if listed[0] > first_year or listed[-1] < last_year:
+        raise SagaError(
+            f"economy.wage_index covers {listed[0]}-{listed[-1]}, "
+            f"but the panel runs from {first_year} to {last_year}"
+        )
+    years = np.arange(listed[0], listed[-1] + 1)
+    logs = np.interp(years, listed, np.log([index[year] for year in listed]))
+    trend = np.polyfit(years, logs, 1)[0] if len(years) > 1 else 0.0
+    return YearEffects(listed[0], logs - logs[last_year - listed[0]], float(trend))
 
 
 class Economy(BaseModel):
-    """The wage level of each year at constant age and composition; 1 in the panel's last year."""
+    """The wage level of each year, at a constant age; 1 in the training panel's last year."""
 
     first_year: int = 0
     log_level: list[float] = [0.0]
@@ -85,21 +90,21 @@ class Economy(BaseModel):
     money: list[str] = []  # covariates that move with the wage level
 
     @classmethod
-    def estimate(
-        cls, panel: Panel, continuous: tuple[str, ...], categorical: tuple[str, ...]
-    ) -> Self:
-        def in_logs(values: np.ndarray, controls: tuple[str, ...] = ()) -> YearEffects:
+    def estimate(cls, panel: Panel, config: Config) -> Self:
+        def in_logs(values: np.ndarray) -> YearEffects:
             logs = np.log(np.where(values > 0, values, np.nan), dtype=np.float64)
-            return year_effects(panel, logs, controls, _HUBER_LOG_POINTS)
+            return year_effects(panel, logs, _HUBER_LOG_POINTS)
 
-        controls = tuple(c for c in categorical if len(panel.levels[c]) <= _MAX_CONTROL_LEVELS)
-        wages = in_logs(panel.earnings, controls)
-        own = {name: in_logs(panel.continuous[name]).effects for name in continuous}
+        wages = in_logs(panel.earnings)
+        own = {name: in_logs(panel.continuous[name]).effects for name in config.panel.continuous}
+        money = [name for name, x in own.items() if np.var(x - wages.effects) < x.var() / 2]
+        if index := config.economy.wage_index:
+            wages = _from_index(index, wages.first_year, wages.first_year + len(wages.effects) - 1)
         return cls(
             first_year=wages.first_year,
             log_level=wages.effects.tolist(),
             trend=wages.trend,
-            money=[n for n, level in own.items() if np.var(level - wages.effects) < level.var() / 2],
+            money=money,
         )
 
     @property
@@ -107,7 +112,7 @@ class Economy(BaseModel):
         return self.first_year + len(self.log_level) - 1
 
     def level(self, years: np.ndarray, growth: float | None) -> np.ndarray:
-        """The level in `years`. After the panel it grows at `growth`, or at the trend if None."""
+        """The level in `years`. Later ones grow at `growth`, or at the trend if None."""
         inside = years.clip(self.first_year, self.last_year)
         later = self.trend if growth is None else np.log1p(growth)
         rate = np.where(years > inside, later, self.trend)

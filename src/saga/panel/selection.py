@@ -1,6 +1,7 @@
 """Who is forecast, from which origin, and who serves for training, calibration and testing."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from saga.config import Config, Window
 from saga.errors import SagaError
 from saga.noise import keyed_uniform, person_keys
 from saga.panel.data import Panel
+from saga.progress import track
 
 SPLITS = ("train", "validation", "calibration", "test")
 
@@ -24,7 +26,7 @@ class Selection:
 
     panel: Panel
     origin: np.ndarray  # (N,)
-    excluded: pd.DataFrame  # person_id, reason
+    excluded: pd.DataFrame = field(default_factory=pd.DataFrame)  # person_id, reason
 
 
 def origins(panel: Panel, window: Window) -> np.ndarray:
@@ -53,6 +55,24 @@ def select(panel: Panel, window: Window) -> Selection:
     ]
     excluded = pd.DataFrame({"person_id": panel.ids[~kept], "reason": pd.array(reasons, "str")})
     return Selection(panel if kept.all() else panel.take(kept), origin[kept], excluded)
+
+
+def backtests(
+    people: Panel, window: Window, horizons: Sequence[int], truth: Panel
+) -> Iterator[tuple[Selection, np.ndarray]]:
+    """Forecasts that can be checked against `truth`, each with the horizons to check.
+
+    Nothing follows a person's `last` year, so for that rule each horizon h starts h years earlier.
+    """
+    origin, wanted = origins(people, window), np.unique(horizons)
+    plans = [(origin, wanted)]
+    if window.origin == "last":
+        plans = [(origin - h, h[None]) for h in wanted[wanted < people.earnings.shape[1]]]
+    for origin, wanted in track(plans, len(plans), "horizons"):
+        known = ~np.isnan(truth.earnings_after(origin, wanted))
+        known &= (observed_in_window(people, origin, window) >= window.min_observed)[:, None]
+        if (kept := known.any(axis=1)).any():
+            yield Selection(people.take(kept), origin[kept]), wanted[known.any(axis=0)]
 
 
 def assign_splits(panel: Panel, config: Config, with_test: bool) -> np.ndarray:

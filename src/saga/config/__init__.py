@@ -1,13 +1,14 @@
 """The validated settings shared by the workflow, the command and Python."""
 
-import difflib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
+from saga.config.panel import PanelConfig
+from saga.config.section import Section
 from saga.errors import SagaError
 
 ForecasterName = Literal["saga_plus", "saga", "gkos", "ar1"]
@@ -18,66 +19,6 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 MAX_AGE = 120
 MAX_HORIZON = 80
 MAX_PATHS = 10_000
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, extra="forbid"
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _suggest_key(cls, given: Any) -> Any:
-        for key in given if isinstance(given, Mapping) else ():
-            if key not in cls.model_fields:
-                close = difflib.get_close_matches(str(key), cls.model_fields, n=1)
-                known = f"did you mean '{close[0]}'?" if close else f"use {list(cls.model_fields)}"
-                raise ValueError(f"unknown key '{key}'; {known}")
-        return given
-
-
-class Columns(Section):
-    person: str = "person_id"
-    """Column that identifies a person."""
-    year: str = "year"
-    """Column of the calendar year."""
-    birth_year: str = "birth_year"
-    """Column of the year of birth. Ignored when `age` is given."""
-    age: str | None = None
-    """Column of the age, for a panel without birth years."""
-    earnings: str = "earnings"
-    """Column of annual earnings, in levels and constant prices."""
-
-
-class PanelConfig(Section):
-    path: str | None = None
-    """The workflow's panel file. `null`: a synthetic panel."""
-    columns: Columns = Columns()
-    weight: str | None = None
-    """Column of survey weights, used in calibration and in population statistics."""
-    continuous: tuple[str, ...] = ()
-    """Numeric covariates."""
-    categorical: tuple[str, ...] = ()
-    """Categorical covariates."""
-    groups: tuple[str, ...] = ()
-    """Columns within which coverage must hold."""
-    encoding: str = "utf-8"
-    """Text encoding of a CSV file."""
-    decimal: Literal[".", ","] | None = None
-    """Decimal mark of a CSV file. `null`: whichever the numbers leave no doubt about."""
-
-    @property
-    def labelled(self) -> tuple[str, ...]:
-        """Every column that is read as labels."""
-        return tuple(dict.fromkeys(self.categorical + self.groups))
-
-    @model_validator(mode="after")
-    def _one_role_each(self) -> Self:
-        named = [self.columns.person, self.columns.earnings, *self.continuous, *self.categorical]
-        for name in named:
-            if named.count(name) > 1:
-                raise ValueError(f"column '{name}' is named twice")
-        return self
 
 
 class Window(Section):
@@ -171,6 +112,11 @@ class Sampling(Section):
     """Simulated paths for each person."""
 
 
+class CalibrationConfig(Section):
+    score: Literal["rank", "paper"] = "rank"
+    """The conformal score. `rank` allows for the mass at zero; `paper` is the published one."""
+
+
 class Compute(Section):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """Where networks run. `auto`: CUDA if there is a GPU."""
@@ -181,7 +127,10 @@ class Compute(Section):
 class EconomyConfig(Section):
     growth: float | None = Field(None, gt=-0.2, lt=0.2)
     """Yearly growth of the wage level after the training panel ends, such as 0.015. `null`: the
-    panel's own trend."""
+    trend up to then."""
+    wage_index: dict[int, Annotated[float, Field(gt=0)]] | None = None
+    """The wage level by year, from a published index in the panel's prices. `null`: estimated
+    from the panel, assuming that birth cohorts have no trend of their own."""
 
 
 class LifetimeConfig(Section):
@@ -200,7 +149,6 @@ class LifetimeConfig(Section):
 
 
 class Gkos(Section):
-    simulated_people: int = Field(20_000, ge=500)
     bootstrap: int = Field(200, ge=20)
     max_iterations: int = Field(40, ge=1)
     particles: int = Field(256, ge=8)
@@ -215,7 +163,7 @@ class Synthetic(Section):
     """People in cohorts 1980-82."""
     test: int = Field(5_400, ge=30)
     """People in cohorts 1983-85."""
-    holdout: int = Field(2_000, ge=0)
+    holdout: int = Field(2_500, ge=0)
     """People in cohorts 1986-90."""
     growth: float = Field(0.015, gt=-0.2, lt=0.2)
     """The register's true wage growth after 2022."""
@@ -242,6 +190,7 @@ class Config(Section):
     training: Training = Training()
     gkos: Gkos = Gkos()
     sampling: Sampling = Sampling()
+    calibration: CalibrationConfig = CalibrationConfig()
     compute: Compute = Compute()
     economy: EconomyConfig = EconomyConfig()
     lifetime: LifetimeConfig = LifetimeConfig()

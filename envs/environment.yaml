@@ -1,0 +1,9 @@
+# conda env create --file envs/environment.yaml
+name: saga-earnings
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - -r requirements.txt
+      - -e ..

@@ -1,0 +1,5 @@
+cores: all
+show-failed-logs: true
+# A killed run must resume with the same command. The Snakefile takes a lock that dies with it.
+rerun-incomplete: true
+nolock: true

@@ -1,0 +1,28 @@
+"""The `saga` command. Each subcommand imports the library only when it runs."""
+
+import sys
+
+import typer
+
+from saga.cli import fit, forecast, run
+from saga.errors import SagaError
+
+app = typer.Typer(
+    help="Forecast annual and lifetime earnings from a panel, with calibrated intervals.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(fit.fit)
+app.command()(forecast.forecast)
+app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    add_help_option=False,
+)(run.run)
+
+
+def main() -> None:
+    try:
+        app()
+    except (SagaError, OSError) as error:
+        sys.exit(f"error: {error}")

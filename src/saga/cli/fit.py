@@ -1,0 +1,27 @@
+"""`saga fit`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import saga
+from saga.cli.options import PanelArgument, Quiet
+from saga.config import load_config
+from saga.progress import show_progress
+
+
+def fit(
+    panel: PanelArgument,
+    out: Annotated[Path, typer.Option(help="Folder for the model.")],
+    config: Annotated[Path | None, typer.Option(help="YAML file of settings.")] = None,
+    quiet: Quiet = False,
+) -> None:
+    """Train and calibrate a model on a panel."""
+    from saga.model import FILES
+    from saga.outputs import OutputFolder
+
+    show_progress(not quiet)
+    settings = load_config(config)
+    OutputFolder(out, "model", FILES)  # a refusal should come before the fit, not after it
+    saga.fit(panel, settings).save(out)

@@ -1,0 +1,51 @@
+"""`saga forecast`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import saga
+from saga.cli.options import ModelArgument, PanelArgument, Quiet
+from saga.config import read_yaml
+from saga.errors import SagaError
+from saga.progress import show_progress
+
+
+def forecast(
+    model: ModelArgument,
+    panel: PanelArgument,
+    out: Annotated[Path, typer.Option(help="Folder for the forecast.")],
+    origin: Annotated[
+        str | None, typer.Option(help="A year, 'last' or 'first'. Default: as in the fit.")
+    ] = None,
+    horizon: Annotated[
+        int | None, typer.Option(help="Years to forecast. Default: up to lifetime.last_age.")
+    ] = None,
+    paths: Annotated[
+        int | None, typer.Option(help="Paths a person. Default: as in the fit.")
+    ] = None,
+    quantiles: Annotated[str | None, typer.Option(help="Levels, such as 0.1,0.5,0.9.")] = None,
+    save_paths: Annotated[bool, typer.Option("--save-paths", help="Write every path.")] = False,
+    config: Annotated[
+        Path | None, typer.Option(help="YAML file of changes that need no new fit.")
+    ] = None,
+    quiet: Quiet = False,
+) -> None:
+    """Forecast annual and lifetime earnings for the people in a panel."""
+    from saga.forecast import QUANTILES
+
+    show_progress(not quiet)
+    try:
+        levels = QUANTILES if quantiles is None else [float(q) for q in quantiles.split(",")]
+    except ValueError:
+        raise SagaError(f"--quantiles takes numbers such as 0.1,0.5, not '{quantiles}'") from None
+    changes = read_yaml(config) if config else {}
+    saga.load(model, changes.get("compute")).forecast(
+        panel,
+        origin=origin,  # type: ignore[arg-type]  # the config validates it
+        horizon=horizon,
+        paths=paths,
+        quantiles=levels,
+        config=changes,
+    ).save(out, save_paths)

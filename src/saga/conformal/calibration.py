@@ -1,0 +1,92 @@
+"""Calibrating a forecaster on held-out people, and the intervals that result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from saga.config import MAX_HORIZON
+from saga.conformal.scores import SCORES
+from saga.conformal.thresholds import LEVELS, Thresholds
+from saga.forecasters.predictor import Block, Predictor
+from saga.panel.data import Panel
+from saga.panel.selection import backtests
+from saga.progress import log
+
+_LEAST_PATHS = (
+    100  # with fewer than this, and than in calibration, the thresholds do not carry over
+)
+
+
+@dataclass(frozen=True)
+class Intervals:
+    lower: np.ndarray  # (LEVELS, N, H)
+    upper: np.ndarray
+    basis: np.ndarray  # (N, H) the kind of cell whose thresholds were used, or "none"
+
+
+class Calibration(BaseModel):
+    """Thresholds by score and horizon. A horizon that could not be calibrated is absent."""
+
+    paths: int = 0
+    groups: tuple[str, ...] = ()
+    thresholds: dict[str, dict[int, Thresholds]] = {}
+
+    @classmethod
+    def fit(
+        cls,
+        predictor: Predictor,
+        people: Panel,
+        scores: Sequence[str],
+        horizons: Sequence[int] = range(1, MAX_HORIZON + 1),
+    ) -> Self:
+        config = predictor.config
+        log.info("calibrating on %s people", f"{len(people):,}")
+        thresholds: dict[str, dict[int, Thresholds]] = {name: {} for name in scores}
+        for selection, seen in backtests(people, config.window, horizons, people):
+            blocks = predictor.blocks(selection, int(seen.max()), "calibrating")
+            scored = (_score(predictor, block, seen, scores) for block in blocks)
+            values, known, weights, groups, income = map(np.concat, zip(*scored, strict=True))
+            for (k, horizon), (j, name) in product(enumerate(seen.tolist()), enumerate(scores)):
+                rows = known[:, k]
+                about = weights[rows], groups[rows], income[rows]
+                if fitted := Thresholds.fit(values[rows, k, j], *about):
+                    thresholds[name][horizon] = fitted
+        return cls(paths=config.sampling.paths, groups=config.panel.groups, thresholds=thresholds)
+
+    def intervals(
+        self, score: str, block: Block, horizons: np.ndarray, draws: np.ndarray
+    ) -> Intervals:
+        """From sorted draws (N, len(horizons), M). Without thresholds, the model's own."""
+        scorer = SCORES[score](draws)
+        values = np.tile([scorer.neutral(level) for level in LEVELS], (*draws.shape[:2], 1))
+        basis = np.full(draws.shape[:2], "none", dtype=object)
+        enough_paths = draws.shape[2] >= min(self.paths, _LEAST_PATHS)
+        groups, income = block.groups(self.groups), block.income
+        for k, horizon in enumerate(horizons):
+            if enough_paths and (fitted := self.thresholds.get(score, {}).get(horizon)):
+                values[:, k], basis[:, k] = fitted.lookup(groups, income)
+        bounds = [scorer.interval(values[..., k], level) for k, level in enumerate(LEVELS)]
+        lower, upper = np.stack(bounds, axis=1)
+        # Levels are calibrated one by one; widening keeps them nested and loses no coverage.
+        return Intervals(np.minimum.accumulate(lower), np.maximum.accumulate(upper), basis)
+
+
+def _score(
+    predictor: Predictor, block: Block, horizons: np.ndarray, names: Sequence[str]
+) -> tuple[np.ndarray, ...]:
+    """Scores (N, H, names, LEVELS), where they are known (N, H), and weight, groups and income."""
+    draws = predictor.marginals(block, horizons)
+    outcomes = block.people.earnings_after(block.origin, horizons)
+    scorers = [SCORES[name](draws) for name in names]
+    values = np.array([[s.of(np.nan_to_num(outcomes), x) for x in LEVELS] for s in scorers])
+    return (
+        values.transpose(2, 3, 0, 1),
+        ~np.isnan(outcomes),
+        block.windows.latest_weight(),
+        block.groups(predictor.config.panel.groups),
+        block.income,
+    )

@@ -1,0 +1,63 @@
+"""Simulated lifetime earnings of held-out people, beside what they really earned."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from saga.errors import SagaError
+from saga.forecasters.predictor import Block, Predictor
+from saga.lifetime.sums import Lifetimes, interpolate
+from saga.panel.data import Panel
+from saga.panel.selection import select
+
+
+@dataclass(frozen=True)
+class LifetimeDraws:
+    weight: np.ndarray  # (N,)
+    totals: np.ndarray  # (N, M) present values
+    years: np.ndarray  # (N,) simulated years in the sum
+    zero_share: np.ndarray  # (N,) of those years, over all paths
+    observed: np.ndarray  # (N,) NaN unless the person was followed to the last age
+    observed_zero_share: np.ndarray  # (N,) of the same years, where they are known
+
+    def save(self, path: Path) -> None:
+        np.savez(path, **vars(self))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as arrays:
+            return cls(**arrays)
+
+
+def draw_lifetimes(predictor: Predictor, people: Panel, truth: Panel) -> LifetimeDraws:
+    selection = select(people, predictor.config.window)
+    if not len(selection.panel):
+        raise SagaError("no test person has a full enough window; check the settings in 'window'")
+    longest = predictor.last_age - int((selection.origin - selection.panel.birth_year).min())
+    blocks = predictor.blocks(selection, longest, "drawing lifetimes")
+    parts = [_draw(predictor, block, truth.select(block.people.ids)) for block in blocks]
+    return LifetimeDraws(*map(np.concat, zip(*parts, strict=True)))
+
+
+def _draw(predictor: Predictor, block: Block, truth: Panel) -> list[np.ndarray]:
+    last_age = np.full(len(truth), predictor.last_age)
+    lifetimes = Lifetimes(block.people, block.origin, last_age, predictor.config.lifetime)
+    paths = predictor.paths(block, (last_age - lifetimes.origin_age).clip(1))
+    horizons = np.arange(1, paths.shape[1] + 1)
+    counted = lifetimes.factors(lifetimes.origin_age[:, None] + horizons) > 0
+
+    filled = truth.at(interpolate(truth.earnings), block.origin[:, None] + horizons, 0)
+    followed = (truth.last_observed - truth.birth_year >= last_age) & counted.any(axis=1)
+    outcomes = truth.earnings_after(block.origin, horizons)
+    known = counted & ~np.isnan(outcomes)
+    columns = [
+        block.windows.latest_weight(),
+        lifetimes.total(paths),
+        counted.sum(axis=1),
+        ((paths == 0).mean(axis=2) * counted).sum(axis=1) / counted.sum(axis=1).clip(1),
+        np.where(followed, lifetimes.total(filled[..., None])[:, 0], np.nan),
+        (known & (outcomes == 0)).sum(axis=1) / known.sum(axis=1).clip(1),
+    ]
+    return [column[~lifetimes.empty] for column in columns]

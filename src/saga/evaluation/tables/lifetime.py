@@ -1,0 +1,71 @@
+"""The distribution of lifetime earnings under each model, and as observed."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from saga.conformal.draws import quantiles
+from saga.evaluation.lifetimes import LifetimeDraws
+from saga.evaluation.tables import LEAST_PEOPLE, Result, Row, empty, mean, too_few
+from saga.lifetime.inequality import Population
+
+_RESAMPLES = 200
+# Each statistic with the share of people in its thinner tail.
+_STATISTICS: dict[str, tuple[Callable[[Population], np.ndarray], float]] = {
+    "mean": (Population.mean, 1),
+    "median": (lambda population: population.quantile(0.5), 0.5),
+    "p10": (lambda population: population.quantile(0.1), 0.1),
+    "p90": (lambda population: population.quantile(0.9), 0.1),
+    "p99": (lambda population: population.quantile(0.99), 0.01),
+    "gini": (Population.gini, 1),
+    "top_1_share": (lambda population: 100 * population.top_share(0.01), 0.01),
+}
+
+
+def distribution(totals: np.ndarray, weight: np.ndarray, seed: int) -> dict[str, Row]:
+    """Statistics of (N, M) values, averaged over population draws.
+
+    The standard error resamples people and takes one draw, as an observed population has.
+    """
+    totals, weight = totals[weight > 0], weight[weight > 0]
+    if (n := len(totals)) < LEAST_PEOPLE:
+        return dict.fromkeys(_STATISTICS, too_few(n))
+    rng, whole = np.random.default_rng(seed), Population(totals, weight)
+    found = np.array([statistic(whole) for statistic, _ in _STATISTICS.values()])
+    deviations = []
+    for draw in np.arange(_RESAMPLES) % totals.shape[1]:
+        people = rng.integers(n, size=n)
+        sample = Population(totals[people, draw, None], weight[people])
+        deviations.append([f(sample)[0] for f, _ in _STATISTICS.values()] - found[:, draw])
+    rows = zip(_STATISTICS.items(), found.mean(axis=1), np.std(deviations, axis=0), strict=True)
+    return {
+        name: {"value": value, "se": se, "n": n}
+        if tail * n >= LEAST_PEOPLE
+        else empty(n, f"rests on fewer than {LEAST_PEOPLE} people")
+        for (name, (_, tail)), value, se in rows
+    }
+
+
+def _model(draws: LifetimeDraws, weight: np.ndarray, seed: int) -> dict[str, Row]:
+    zeros = mean(draws.zero_share, weight * draws.years, 100)
+    return distribution(draws.totals, weight, seed) | {"zero_share": zeros}
+
+
+def build(results: list[Result]) -> pd.DataFrame:
+    columns: dict[tuple[str, str], dict[str, Row]] = {}
+    for result in results:
+        draws, seed = LifetimeDraws.load(result.path), result.config.seed
+        followed = draws.weight * ~np.isnan(draws.observed)
+        lower, upper = quantiles(np.sort(draws.totals), (0.05, 0.95))
+        covered = mean((lower <= draws.observed) & (draws.observed <= upper), followed, 100)
+        columns[result.label, "all"] = _model(draws, draws.weight, seed)
+        columns[result.label, "followed"] = _model(draws, followed, seed) | {"coverage_90": covered}
+    zeros = mean(draws.observed_zero_share, followed * draws.years, 100)
+    observed = distribution(draws.observed[:, None], followed, seed)
+    columns["observed", "followed"] = observed | {"zero_share": zeros}
+    return pd.DataFrame(
+        {"model": model, "group": group, "metric": metric} | row
+        for (model, group), rows in columns.items()
+        for metric, row in rows.items()
+    )

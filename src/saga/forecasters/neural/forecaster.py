@@ -1,0 +1,69 @@
+"""Fitting, sampling and storing any of the networks."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+
+from saga.config import Config
+from saga.forecasters.base import Forecaster
+from saga.forecasters.neural.network import Network
+from saga.forecasters.neural.training import History, train
+from saga.noise import Noise
+from saga.panel.data import Panel
+
+
+class NeuralForecaster(Forecaster):
+    def __init__(self, network: Network, history: History) -> None:
+        self.network = network.to(network.hardware.device).eval()
+        self.history = history
+        self.converged = history.converged
+
+    @staticmethod
+    @abstractmethod
+    def describe(panel: Panel, config: Config) -> dict[str, Any]:
+        """The statistics of the training panel that `build` needs, as plain data."""
+
+    @staticmethod
+    @abstractmethod
+    def build(statistics: dict[str, Any], config: Config) -> Network:
+        """An untrained network."""
+
+    @classmethod
+    def fit(cls, train_set: Panel, validation: Panel, config: Config) -> Self:
+        with torch.random.fork_rng():
+            torch.manual_seed(config.seed)
+            network = cls.build(cls.describe(train_set, config), config)
+            network.to(network.hardware.device)
+            return cls(network, train(network, train_set, validation, config))
+
+    def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
+        return self._in_blocks(lambda w, n: self.network.roll_out(w, horizon, n), windows, noise)
+
+    @torch.inference_mode()
+    def _in_blocks(
+        self, draw: Callable[[Panel, Noise], np.ndarray], windows: Panel, noise: Noise
+    ) -> np.ndarray:
+        people = max(self.network.hardware.paths_at_once // noise.paths, 1)
+        return np.concatenate([draw(w, noise.take(rows)) for rows, w in windows.batches(people)])
+
+    def save(self, directory: Path) -> None:
+        stored = {
+            "statistics": self.network.statistics.model_dump(),
+            "history": self.history.model_dump(),
+        }
+        (directory / "forecaster.json").write_text(json.dumps(stored), encoding="utf-8")
+        save_file(self.network.state_dict(), directory / "weights.safetensors")
+
+    @classmethod
+    def load(cls, directory: Path, config: Config) -> Self:
+        stored = json.loads((directory / "forecaster.json").read_bytes())
+        with torch.random.fork_rng():
+            network = cls.build(stored["statistics"], config)
+        network.load_state_dict(load_file(directory / "weights.safetensors"))
+        return cls(network, History(**stored["history"]))

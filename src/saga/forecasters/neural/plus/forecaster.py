@@ -1,0 +1,39 @@
+"""`saga_plus`, the default forecaster."""
+
+from typing import Any
+
+import numpy as np
+
+from saga.config import Config
+from saga.forecasters.neural.forecaster import NeuralForecaster
+from saga.forecasters.neural.plus.network import PlusNetwork
+from saga.forecasters.neural.plus.statistics import Statistics
+from saga.noise import Noise
+from saga.panel.data import Panel
+
+_LEAST_PATHS = 32  # ranks among fewer paths would lose the dependence between years
+
+
+class PlusForecaster(NeuralForecaster):
+    network: PlusNetwork
+
+    @staticmethod
+    def describe(panel: Panel, config: Config) -> dict[str, Any]:
+        return Statistics.learn(panel, config).model_dump()
+
+    @staticmethod
+    def build(statistics: dict[str, Any], config: Config) -> PlusNetwork:
+        return PlusNetwork(Statistics(**statistics), config)
+
+    def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
+        enough = noise.with_paths(max(noise.paths, _LEAST_PATHS))
+        return super().sample(windows, horizon, enough)[..., : noise.paths]
+
+    def marginals(self, windows: Panel, horizons: np.ndarray, noise: Noise) -> np.ndarray:
+        if horizons.max() > self.network.statistics.reach or noise.paths < _LEAST_PATHS:
+            return super().marginals(windows, horizons, noise)
+        return self._in_blocks(
+            lambda block, draws: self.network.direct_quantiles(block, horizons, draws),
+            windows,
+            noise,
+        )

@@ -1,0 +1,88 @@
+"""A year's distribution: a mass at zero, and a mixture for the score of positive earnings."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from torch.special import ndtr, ndtri
+
+COMPONENTS = 4
+OUTPUTS = 1 + 5 * COMPONENTS
+ZERO = -100.0  # the score that stands for no earnings; real scores lie far above
+
+_LEAST_SPREAD = 0.02  # surveys heap on round amounts, which would reward spikes
+_MOST_SPREAD = 2.0
+_EDGE = 1e-6
+
+
+class Mixture:
+    """Each component is a normal with its own spread on either side of the mode, so that the
+    long lower tail of earnings does not drag the upper tail, and the mean, along with it.
+
+    Parameters hold the components on their first axis.
+    """
+
+    def __init__(self, outputs: Tensor, anchor: Tensor) -> None:
+        """`outputs` (..., OUTPUTS) of a head; `anchor` (...) the score of recent earnings."""
+        outputs = outputs.movedim(-1, 0).contiguous().float()
+        self.zero_logit = outputs[0] - 2
+        self.logits, shift, pull, below, above = outputs[1:].split(COMPONENTS)
+        # Components start out from narrow and tied to recent earnings, to wide and free of them.
+        order = torch.linspace(0, 1, COMPONENTS, device=anchor.device).view(-1, *[1] * anchor.ndim)
+        self.modes = torch.addcmul(0.3 * shift, 0.3 * pull + (1 - order**2), anchor)
+        self.below, self.above = (
+            _LEAST_SPREAD + _MOST_SPREAD * torch.sigmoid(side + (3 * order - 3))
+            for side in (below, above)
+        )
+
+    def losses(self, score: Tensor) -> tuple[Tensor, Tensor]:
+        """Negative log likelihood of being at zero or not, and of the score where it is not."""
+        is_zero = score == ZERO
+        zero = F.softplus(torch.where(is_zero, -self.zero_logit, self.zero_logit))
+        gap = score.masked_fill(is_zero, 0) - self.modes
+        distance = gap.relu() / self.above + (-gap).relu() / self.below
+        density = self.logits.log_softmax(0) - (self.below + self.above).log() - distance**2 / 2
+        return zero, (math.log(math.pi / 2) / 2 - density.logsumexp(0)) * ~is_zero
+
+    def draw(self, choice: Tensor, level: Tensor) -> Tensor:
+        """Scores, from a uniform `choice` of zero or a component and a uniform `level` in it.
+
+        Zeros fall just below `ZERO`, and the nearer they came to having earnings, the higher.
+        """
+        p_zero = self.zero_logit.sigmoid()
+        within = (choice - p_zero) / (1 - p_zero + _EDGE)
+        component = (self.logits.softmax(0)[:-1].cumsum(0) < within).sum(0, keepdim=True)
+        mode, below, above = (
+            x.gather(0, component)[0] for x in (self.modes, self.below, self.above)
+        )
+        mass = (below + above) * level
+        side = torch.where(mass < below, below, above)
+        score = (
+            mode
+            + side * math.sqrt(2) * ((mass - below) / side).clamp(_EDGE - 1, 1 - _EDGE).erfinv()
+        )
+        return torch.where(choice < p_zero, ZERO + choice / p_zero - 1, score)
+
+    def quantiles(self, levels: Tensor) -> Tensor:
+        """(..., M) scores at `levels` (..., M), which broadcast against the distributions."""
+        weights, modes, below, above = (
+            x[..., None] for x in (self.logits.softmax(0), self.modes, self.below, self.above)
+        )
+        # In probits the distribution function is nearly straight between these points.
+        steps = torch.linspace(-4.5, 4.5, 19, device=levels.device)
+        points = modes + torch.where(steps < 0, below, above) * steps
+        grid = points.movedim(0, -2).flatten(-2).sort().values
+        side = torch.where(grid < modes, below, above)
+        mass = below + side * (2 * ndtr((grid - modes) / side) - 1)
+        shares = (weights / (below + above) * mass).sum(0)
+        probits = ndtri(shares.clamp(_EDGE, 1 - _EDGE)).cummax(-1).values
+
+        p_zero = self.zero_logit.sigmoid()[..., None]
+        wanted = ndtri(((levels - p_zero) / (1 - p_zero + _EDGE)).clamp(4 * _EDGE, 1 - 8 * _EDGE))
+        left = (torch.searchsorted(probits, wanted) - 1).clamp(0, grid.shape[-1] - 2)
+        slopes = grid.diff() / probits.diff().clamp_min(_EDGE)
+        score = grid.gather(-1, left) + slopes.gather(-1, left) * (
+            wanted - probits.gather(-1, left)
+        )
+        return score.masked_fill(levels < p_zero, ZERO)

@@ -1,0 +1,179 @@
+"""The network of `saga_plus`, and how its paths are made to agree with its annual forecasts."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from saga.config import MAX_AGE, Config
+from saga.forecasters.neural.network import Batch, Network
+from saga.forecasters.neural.plus.mixture import OUTPUTS, ZERO, Mixture
+from saga.forecasters.neural.plus.statistics import Statistics
+from saga.forecasters.neural.plus.tokens import Covariates, Smooth, Summary
+from saga.forecasters.neural.transformer import Packing, Transformer, round_up
+from saga.noise import Noise
+from saga.panel.data import Panel
+
+_MEMORY = 4
+_HORIZON_KNOTS = (1, 2, 3, 5, 8, 12, 17, 23, 30, 40, 60)
+_SLACK_UNIT = 0.025
+_ORIGIN_WEIGHT = 3.0  # forecasts are made from the origin; other years only lend their examples
+_ZERO_WEIGHT = 2.0
+_SHORT_SHARE = 0.7  # of batches stop soon after the origin, which buys more origins a second
+_MAX_SCORE = 12.0
+
+
+class Head(nn.Module):
+    """From a year's state to the distribution any number of years later."""
+
+    def __init__(self, statistics: Statistics, width: int) -> None:
+        super().__init__()
+        knots = [k for k in _HORIZON_KNOTS if k < statistics.reach] + [statistics.reach + 1]
+        self.state = nn.Linear(width, width)
+        self.horizon = Smooth(torch.tensor([1, *knots[1:-1], knots[-1]]).float(), width)
+        self.age = Smooth.of_age(statistics.ages, width)
+        self.slack = nn.Parameter(torch.zeros(2, width))
+        self.output = nn.Sequential(
+            nn.GELU(), nn.Linear(width, width), nn.GELU(), nn.Linear(width, OUTPUTS)
+        )
+
+    def target(self, horizon: Tensor, age: Tensor, slack: Tensor) -> Tensor:
+        return self.horizon(horizon) + self.age(age) + slack @ self.slack
+
+
+class PlusNetwork(Network):
+    statistics: Statistics
+
+    def __init__(self, statistics: Statistics, config: Config) -> None:
+        super().__init__(config)
+        width = config.model.width
+        self.statistics = statistics
+        self.earnings = nn.Linear(Summary.FEATURES, width)
+        self.age = Smooth.of_age(statistics.ages, width)
+        self.slack = nn.Parameter(torch.zeros(2, width))
+        self.covariates = Covariates(statistics, width)
+        self.carried = nn.Linear(2 * width, width)
+        self.backbone = Transformer(config.model, self.window, _MEMORY)
+        self.head = Head(statistics, width)
+
+    def encode(self, panel: Panel) -> Batch:
+        return self._encode(panel, 0)[0]
+
+    def _encode(self, panel: Panel, years_ahead: int) -> tuple[Batch, Summary]:
+        statistics = self.statistics
+        with np.errstate(divide="ignore"):
+            scores = statistics.earnings.score(np.log(panel.earnings)).clip(-_MAX_SCORE, _MAX_SCORE)
+        score = self.tensor(np.where(panel.earnings == 0, ZERO, scores))
+        summary = Summary.empty(score)
+        windows = panel.window(panel.start + self.window - 1, self.window)
+        numbers = np.zeros((len(panel), self.window, len(statistics.continuous)), np.float32)
+        for column, (name, scale) in enumerate(statistics.continuous.items()):
+            numbers[..., column] = scale.score(windows.continuous[name])
+        years = panel.start[:, None] + np.arange(score.shape[1] + years_ahead)
+        return {
+            "score": score,
+            "summary": torch.stack([summary.update(year) for year in score.T], dim=1),
+            "age": self.tensor(years - panel.birth_year[:, None]),
+            "slack": self.tensor(statistics.slack_in(years) / _SLACK_UNIT),
+            "numbers": self.tensor(numbers),
+            "codes": self.tensor(statistics.vocabulary.encode(windows)),
+            "length": self.lengths(panel),
+        }, summary
+
+    def _context(self, batch: Batch, years: int) -> Tensor:
+        """(N, years, width) the part of each token that does not depend on earnings."""
+        window = self.covariates(batch["numbers"], batch["codes"])
+        carried = self.carried(torch.cat([window[:, -1], window.mean(1)], dim=-1))
+        later = carried[:, None].expand(-1, years - self.window, -1)
+        calendar = self.age(batch["age"][:, :years]) + batch["slack"][:, :years] @ self.slack
+        return torch.cat([window, later], dim=1) + calendar
+
+    def states(self, batch: Batch, packing: Packing) -> Tensor:
+        """(tokens, width) without any cache."""
+        context = self._context(batch, packing.shape[1])
+        tokens = self.earnings(packing.pack(batch["summary"])) + packing.pack(context)
+        return self.backbone(tokens, packing)
+
+    def losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        cut_short = self.training and torch.rand(()) < _SHORT_SHARE
+        packing = Packing(batch["length"].clamp(max=self.window + 6 if cut_short else MAX_AGE))
+        token, later = self._pairs(batch["score"], packing)
+        person, position = packing.person[token], packing.position[token]
+        with self.hardware.autocast():
+            state = self.head.state(self.states(batch, packing)).index_select(0, token)
+            target = self.head.target(
+                later - position, batch["age"][person, later], batch["slack"][person, later]
+            )
+            outputs = self.head.output(state + target)
+        mixture = Mixture(outputs, batch["summary"][person, position, 0])
+        zero, positive = mixture.losses(batch["score"][person, later])
+        weight = torch.where(position == self.window - 1, _ORIGIN_WEIGHT, 1.0)
+        loss = (weight * (_ZERO_WEIGHT * zero + positive)).sum() / weight.sum()
+        return loss, loss
+
+    def _pairs(self, score: Tensor, packing: Packing) -> tuple[Tensor, Tensor]:
+        """Tokens and the later years that they learn to forecast: all from the origin, and from
+        other years each horizon h with chance 1/h. Validation makes the same choice each time."""
+        known = ~score.isnan()
+        horizon = torch.arange(score.shape[1], device=score.device) - packing.position[:, None]
+        generator = None if self.training else torch.Generator(score.device).manual_seed(0)
+        draw = torch.rand(len(horizon), 1, generator=generator, device=score.device)
+        draw = (draw + 0.618 * horizon).frac()  # one draw, spread evenly over the horizons
+        chosen = (draw * horizon < 1) | (packing.position == self.window - 1)[:, None]
+        informed = packing.pack(known.cumsum(1) > 0)[:, None]
+        usable = informed & (horizon > 0) & known[packing.person]
+        token, later = round_up(usable & chosen, usable & ~chosen).nonzero().T
+        return token, later
+
+    def direct_quantiles(self, windows: Panel, horizons: np.ndarray, noise: Noise) -> np.ndarray:
+        """(N, len(horizons), M) the sorted earnings of `roll_out`, without the simulation."""
+        batch, _ = self._encode(windows, int(horizons.max()))
+        tokens = self.earnings(batch["summary"]) + self._context(batch, self.window)
+        state, _ = self.backbone.prefill(tokens, 0, 0)
+        return self._money(self._direct(state, batch, self.tensor(horizons), noise))
+
+    def _direct(self, state: Tensor, batch: Batch, horizons: Tensor, noise: Noise) -> Tensor:
+        """(N, len(horizons), M) scores at evenly spaced levels, randomly offset for no bias."""
+        column = self.window - 1 + horizons
+        target = self.head.target(horizons, batch["age"][:, column], batch["slack"][:, column])
+        outputs = self.head.output(self.head.state(state)[:, None] + target)
+        levels = (np.arange(noise.paths) + noise.offset()) / noise.paths
+        mixture = Mixture(outputs, batch["summary"][:, -1:, 0])
+        return mixture.quantiles(self.tensor(levels)[:, None]).clamp(max=_MAX_SCORE)
+
+    def roll_out(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
+        """Simulate year by year. Within reach, each year's draws only decide the order of the
+        paths, which then take the direct forecast's quantiles, so errors cannot pile up."""
+        batch, summary = self._encode(windows, horizon)
+        window, later = self._context(batch, self.window + horizon).split(
+            [self.window, horizon], dim=1
+        )
+        state, caches = self.backbone.prefill(
+            self.earnings(batch["summary"]) + window, noise.paths, horizon
+        )
+        horizons = self.tensor(np.arange(1, min(horizon, self.statistics.reach) + 1))
+        direct = self._direct(state, batch, horizons, noise)
+        targets = self.head.target(horizons[0], batch["age"], batch["slack"])[:, self.window :]
+        summary = summary.branch(noise.paths)
+
+        scores = direct.new_empty(len(windows), horizon, noise.paths)
+        scores[:, 0] = direct[:, 0].gather(1, self.tensor(noise.uniform()).argsort().argsort())
+        for year in range(1, horizon):
+            features = summary.update(scores[:, year - 1])
+            with self.hardware.autocast():
+                state = self.backbone.step(
+                    self.earnings(features) + later[:, year - 1, None], caches
+                )
+                outputs = self.head.output(self.head.state(state) + targets[:, year, None])
+            draws = Mixture(outputs, features[..., 0]).draw(
+                self.tensor(noise.uniform()), self.tensor(noise.uniform())
+            )
+            if year < len(horizons):
+                scores[:, year].scatter_(1, draws.argsort(), direct[:, year])
+            else:
+                scores[:, year] = F.threshold(draws.clamp(max=_MAX_SCORE), ZERO, ZERO)
+        return self._money(scores)
+
+    def _money(self, scores: Tensor) -> np.ndarray:
+        values = scores.cpu().numpy()
+        return np.exp(self.statistics.earnings.value(values), dtype=np.float32) * (values > ZERO)

@@ -1,0 +1,108 @@
+"""What `saga_plus` reads off the training panel before it learns anything."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.special import ndtr, ndtri
+
+from saga.config import Config
+from saga.errors import SagaError
+from saga.forecasters.neural.network import Vocabulary
+from saga.panel.data import Panel
+from saga.panel.economy import year_effects
+from saga.panel.selection import supported_ages
+
+_KNOT_SPACING = 0.5
+_LAST_KNOT = 2.5  # further out the map would steepen, and turn small errors into huge earnings
+_BEYOND_LAST_KNOT = 30  # values, so that no knot is one person's extreme
+_LEAST_SLOPE = 0.05  # of log earnings in the score; keeps tied values invertible
+_TAIL_SLOPE = 1.25  # at most, above the last knot; keeps the mean finite in practice
+_FAR = 16.0
+_USUAL_YEARS = 10
+_FALL = 0.75
+_REACH_SHARE, _REACH_PEOPLE = 0.1, 200
+_MAX_PEOPLE = 200_000
+
+
+class Scale(BaseModel):
+    """A rising, piecewise linear map that makes a variable roughly standard normal."""
+
+    values: list[float]
+    scores: list[float]
+
+    @staticmethod
+    def _knots(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        limit = np.clip(-ndtri(min(_BEYOND_LAST_KNOT / len(sample), 0.5)), 1, _LAST_KNOT)
+        count = int(limit / _KNOT_SPACING)
+        scores = np.arange(-count, count + 1) * _KNOT_SPACING
+        return np.quantile(sample, ndtr(scores)), scores
+
+    @classmethod
+    def of_covariate(cls, values: np.ndarray) -> Self:
+        """Flat beyond the outer knots, so that outliers do no harm. Ties share one score."""
+        known = values[~np.isnan(values)].astype(np.float64)
+        if not len(known):
+            return cls(values=[0.0], scores=[0.0])
+        knots = np.unique(cls._knots(known)[0])
+        ranks = np.array([(known < k).mean() + (known <= k).mean() for k in knots]) / 2
+        return cls(values=knots.tolist(), scores=ndtri(ranks).tolist())
+
+    @classmethod
+    def of_log_earnings(cls, logs: np.ndarray) -> Self:
+        """Invertible, and extended in straight lines beyond the outer knots."""
+        knots, scores = cls._knots(logs)
+        slopes = np.maximum(np.diff(knots) / _KNOT_SPACING, _LEAST_SLOPE)
+        scores = np.r_[-_FAR, scores, _FAR]
+        slopes = np.r_[slopes[0], slopes, min(slopes[-1], _TAIL_SLOPE)]
+        values = np.r_[0, np.cumsum(slopes * np.diff(scores))]
+        values += knots[len(knots) // 2] - values[len(values) // 2]
+        return cls(values=values.tolist(), scores=scores.tolist())
+
+    def score(self, values: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(values), np.nan, np.interp(values, self.values, self.scores))
+
+    def value(self, scores: np.ndarray) -> np.ndarray:
+        return np.interp(scores, self.scores, self.values)
+
+
+class Statistics(BaseModel):
+    earnings: Scale
+    continuous: dict[str, Scale]
+    vocabulary: Vocabulary
+    ages: tuple[int, int]
+    reach: int  # the longest horizon that training saw often enough to forecast directly
+    first_year: int
+    # The business cycle: by year, the shares without earnings and with a sharp fall, above usual.
+    slack: list[list[float]]
+
+    @classmethod
+    def learn(cls, panel: Panel, config: Config) -> Self:
+        panel = panel.take(slice(None, None, -(-len(panel) // _MAX_PEOPLE)))
+        positive = panel.earnings[panel.earnings > 0]
+        if not len(positive):
+            raise SagaError("nobody in the train set has positive earnings")
+        before = panel.at(panel.earnings, panel.years - 1)
+        idle = year_effects(panel, 1.0 * (panel.earnings == 0))
+        falls = year_effects(panel, np.where(before > 0, panel.earnings < _FALL * before, np.nan))
+
+        enough = panel.observed.cumsum(axis=1) >= config.window.min_observed
+        earliest_origin = panel.start + enough.argmax(axis=1)
+        spans = np.sort((panel.last_observed - earliest_origin) * enough[:, -1])[::-1]
+        needed = max(_REACH_SHARE * len(spans), min(_REACH_PEOPLE, len(spans) / 2))
+        return cls(
+            earnings=Scale.of_log_earnings(np.log(positive)),
+            continuous={
+                n: Scale.of_covariate(panel.continuous[n]) for n in config.panel.continuous
+            },
+            vocabulary=Vocabulary.learn(panel, config.panel.categorical),
+            ages=supported_ages(panel),
+            reach=max(int(spans[int(needed)]), 1),
+            first_year=idle.first_year,
+            slack=[(x.effects - x.effects[-_USUAL_YEARS:].mean()).tolist() for x in (idle, falls)],
+        )
+
+    def slack_in(self, years: np.ndarray) -> np.ndarray:
+        """(..., 2). Years outside the panel are usual ones."""
+        known = self.first_year + np.arange(len(self.slack[0]))
+        return np.stack([np.interp(years, known, x, left=0, right=0) for x in self.slack], axis=-1)

@@ -1,0 +1,104 @@
+"""The inputs of `saga_plus`: running summaries of earnings, a smooth age and the covariates."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from saga.config import MAX_AGE
+from saga.forecasters.neural.plus.mixture import ZERO
+from saga.forecasters.neural.plus.statistics import Statistics
+
+_RATES = (1.0, 0.5, 0.2, 0.0)  # of the running means, from the latest value to the plain mean
+_YEARS_BETWEEN_KNOTS = 3
+_HIDDEN_COVARIATES = 0.1
+
+
+class Summary:
+    """Running means of a history's positive scores, its zeros and the size of its changes.
+
+    A small network would spend most of its training on learning these. They also carry a path's
+    long memory, so that attention needs only the latest simulated years.
+    """
+
+    FEATURES = 3 * len(_RATES) + 7
+
+    def __init__(self, means: Tensor, counts: Tensor) -> None:
+        self.means, self.counts = means, counts  # (3, rates, ...) and (3, 1, ...)
+        self.rates = means.new_tensor(_RATES).view(-1, *[1] * (means.ndim - 2))
+
+    @classmethod
+    def empty(cls, like: Tensor) -> "Summary":
+        return cls(like.new_zeros(3, len(_RATES), len(like)), like.new_zeros(3, 1, len(like)))
+
+    def branch(self, paths: int) -> "Summary":
+        """A copy for each path: (N,) -> (N, M)."""
+        return Summary(*(x[..., None].repeat(1, 1, 1, paths) for x in (self.means, self.counts)))
+
+    def update(self, score: Tensor) -> Tensor:
+        """Add a year (NaN: unknown) and return its (..., FEATURES). The first is the anchor."""
+        known, positive = ~score.isnan(), score > ZERO
+        comparable = positive & (self.counts[0, 0] > 0)
+        level = torch.where(positive, score, 0)
+        change = torch.asinh(10 * (level - self.means[0, 0])) / 2 * comparable
+        values = torch.stack([level, 2.0 * (known & ~positive), change.abs()])[:, None]
+        counted = torch.stack([positive, known, comparable])[:, None]
+        self.counts += counted
+        novelty = 1 / self.counts.clamp_min(1)
+        self.means.lerp_(values, torch.maximum(self.rates, novelty) * counted)
+        surprise = torch.asinh(10 * (self.means[0, :1] - self.means[0, 1:3])) / 2
+        extras = [change[None], surprise, 2 * novelty[:2, 0], ~known[None], self.counts[:1, 0] == 0]
+        return torch.cat([self.means.flatten(0, 1), *extras]).movedim(0, -1)
+
+
+class Smooth(nn.Module):
+    """A learned, piecewise linear function of a whole number, continued one piece past its ends."""
+
+    basis: Tensor
+
+    def __init__(self, knots: Tensor, width: int) -> None:
+        super().__init__()
+        inputs = torch.arange(2 * MAX_AGE, dtype=torch.float32)
+        left = (torch.searchsorted(knots, inputs) - 1).clamp(0, len(knots) - 2)
+        along = ((inputs - knots[left]) / knots.diff()[left]).clamp(-1, 2)[:, None]
+        hats = F.one_hot(left, len(knots)) * (1 - along) + F.one_hot(left + 1, len(knots)) * along
+        line = hats @ torch.linspace(-2, 2, len(knots))
+        self.register_buffer("basis", torch.column_stack([hats, line]), persistent=False)
+        self.weight = nn.Parameter(torch.zeros(len(knots) + 1, width))
+        nn.init.normal_(self.weight[-1], std=0.2)
+
+    @classmethod
+    def of_age(cls, ages: tuple[int, int], width: int) -> "Smooth":
+        youngest, oldest = ages[0], max(ages[1], ages[0] + 1)
+        knots = -(-(oldest - youngest) // _YEARS_BETWEEN_KNOTS) + 1
+        return cls(torch.linspace(youngest, oldest, knots), width)
+
+    def forward(self, index: Tensor) -> Tensor:
+        return F.embedding(index.clamp(0, len(self.basis) - 1), self.basis @ self.weight)
+
+
+class Covariates(nn.Module):
+    """The sum of one vector for each covariate of a year."""
+
+    offsets: Tensor
+
+    def __init__(self, statistics: Statistics, width: int) -> None:
+        super().__init__()
+        sizes = torch.tensor([0, *statistics.vocabulary.sizes])
+        self.register_buffer("offsets", sizes.cumsum(0)[:-1], persistent=False)
+        self.categories = nn.Parameter(0.02 * torch.randn(int(sizes.sum()) + 1, width))
+        self.numbers = nn.Parameter(0.05 * torch.randn(2 * len(statistics.continuous), width))
+
+    def forward(self, numbers: Tensor, codes: Tensor) -> Tensor:
+        """(N, W, C) scores with NaN for missing, and (N, W, K) codes -> (N, W, width)."""
+        if self.training:  # so that a covariate which is missing or new later does little harm
+            numbers = numbers.masked_fill(self._hidden(numbers), torch.nan)
+            codes = codes.masked_fill(self._hidden(codes), 0)
+        total = torch.cat([numbers.nan_to_num(), numbers.isnan()], dim=-1) @ self.numbers
+        if not len(self.offsets):
+            return total
+        bags = (codes + self.offsets).flatten(0, 1)
+        return total + F.embedding_bag(bags, self.categories, mode="sum").view(total.shape)
+
+    @staticmethod
+    def _hidden(values: Tensor) -> Tensor:
+        return torch.rand(values[:, :1].shape, device=values.device) < _HIDDEN_COVARIATES

@@ -1,0 +1,102 @@
+"""The published network: typed tokens, a causal decoder, and autoregressive decoding."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from saga.config import Config
+from saga.forecasters.neural.network import Batch, Network
+from saga.forecasters.neural.published.auxiliary import Auxiliary
+from saga.forecasters.neural.published.heads import QuantileHeads
+from saga.forecasters.neural.published.statistics import Statistics, numbers
+from saga.forecasters.neural.published.tokens import Tokens
+from saga.forecasters.neural.transformer import Packing, Transformer
+from saga.noise import Noise
+from saga.panel.data import Panel
+
+
+class PublishedNetwork(Network):
+    statistics: Statistics
+
+    def __init__(self, statistics: Statistics, config: Config) -> None:
+        super().__init__(config)
+        self.statistics = statistics
+        self.tokens = Tokens(statistics, config.model.width)
+        self.backbone = Transformer(config.model, self.window)
+        self.heads = QuantileHeads(statistics, config.model.width)
+        self.auxiliary = Auxiliary(statistics, config.model.auxiliary)
+
+    def encode(self, panel: Panel) -> Batch:
+        """After the window, a token holds only what decoding will be able to supply."""
+        values = numbers(panel, self.statistics.continuous)
+        values[:, self.window :, 1:] = np.nan
+        codes = self.statistics.vocabulary.encode(panel)
+        codes[:, self.window :] *= np.isin(np.arange(codes.shape[2]), self.auxiliary.simulated)
+        codes[:, self.window :, self.auxiliary.fixed] = self._fixed(codes)
+        return {
+            "numbers": self.tensor(values),
+            "codes": self.tensor(codes),
+            "age": self.tensor(panel.ages),
+            "year": self.tensor(panel.years),
+            "length": self.lengths(panel),
+        }
+
+    def _fixed(self, codes: np.ndarray) -> np.ndarray:
+        return codes[:, : self.window, self.auxiliary.fixed].max(axis=1, keepdims=True)
+
+    def states(self, batch: Batch, packing: Packing) -> Tensor:
+        """(tokens, width) without any cache."""
+        inputs = (packing.pack(batch[key]) for key in ("numbers", "codes", "age", "year"))
+        return self.backbone(self.tokens(*inputs), packing)
+
+    def losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        logs, packing = batch["numbers"][..., 0], Packing(batch["length"])
+        known = ~logs.isnan()
+        seen = known.cumsum(1)
+        mean = logs.nan_to_num().cumsum(1) / seen
+        # Rolling wraps the last column around, where it meets no usable token.
+        following, next_codes = (packing.pack(x.roll(-1, 1)) for x in (logs, batch["codes"]))
+        usable = (
+            ~following.isnan() & packing.pack(seen > 0) & (packing.position < logs.shape[1] - 1)
+        )
+        with self.hardware.autocast():
+            state = self.states(batch, packing)
+            path = self.auxiliary.path_features(
+                following, *(packing.pack(x) for x in (logs, mean, batch["age"]))
+            )
+            entropy = self.auxiliary.loss(
+                path, packing.pack(batch["codes"]), following > 0, next_codes
+            )
+        squared, pinball = self.heads.losses(state, following.nan_to_num())
+        weight = usable / usable.sum().clamp_min(1)
+        return weight @ (squared + pinball + entropy), weight @ pinball
+
+    def roll_out(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
+        batch, shape = self.encode(windows), (len(windows), noise.paths)
+        tokens = self.tokens(batch["numbers"], batch["codes"], batch["age"], batch["year"])
+        state, caches = self.backbone.prefill(tokens, noise.paths, horizon)
+        state = state[:, None]
+
+        logs = batch["numbers"][..., 0]
+        last, total = logs[:, -1:].expand(shape), logs.nansum(1, keepdim=True).expand(shape)
+        seen = (~logs.isnan()).sum(1, keepdim=True)
+        codes = torch.zeros_like(batch["codes"][:, -1:])
+        codes[..., self.auxiliary.simulated] = batch["codes"][:, -1:, self.auxiliary.simulated]
+        codes[..., self.auxiliary.fixed] = self.tensor(self._fixed(batch["codes"].cpu().numpy()))
+        codes = codes.expand(*shape, -1)
+        values = logs.new_full((*shape, batch["numbers"].shape[2]), torch.nan)
+
+        drawn = logs.new_empty(len(windows), horizon, noise.paths)
+        for step in range(horizon):
+            age, year = (batch[key][:, -1:] + step for key in ("age", "year"))
+            new = self.heads.draw(state, self.tensor(noise.normal()))
+            uniforms = [self.tensor(noise.uniform()) for _ in self.auxiliary.classes]
+            with self.hardware.autocast():
+                path = self.auxiliary.path_features(new, last, total / (seen + step), age)
+                employed, codes = self.auxiliary.draw(path, codes, uniforms)
+                last = drawn[:, step] = values[..., 0] = new * employed
+                total = total + last
+                if step + 1 < horizon:
+                    tokens = self.tokens(values, codes, age + 1, year + 1)
+                    state = self.backbone.step(tokens, caches)
+        return (drawn.exp() * (drawn > 0)).cpu().numpy()

@@ -1,0 +1,74 @@
+"""What `saga` reads off the training panel before it learns anything."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from saga.config import Config
+from saga.forecasters.neural.network import Vocabulary
+from saga.panel.data import Panel
+from saga.panel.selection import supported_ages
+
+_MAX_PEOPLE = 200_000
+_LEAST_YEARLY_VALUES = 10
+
+
+def log_earnings(earnings: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(earnings, 1))
+
+
+def numbers(panel: Panel, names: list[str]) -> np.ndarray:
+    """(N, T, 1 + C) log earnings and the continuous covariates."""
+    columns = [log_earnings(panel.earnings), *(panel.continuous[name] for name in names)]
+    return np.stack(columns, axis=-1, dtype=np.float32)
+
+
+class Statistics(BaseModel):
+    continuous: list[str]
+    vocabulary: Vocabulary
+    demographics: list[str]  # categorical covariates that hardly ever change within a person
+    ages: tuple[int, int]
+    first_year: int
+    means: list[list[float]]  # by year and column of `numbers`
+    spreads: list[list[float]]
+    target_mean: float
+    target_spread: float
+    target_max: float
+
+    @classmethod
+    def learn(cls, panel: Panel, config: Config) -> Self:
+        panel = panel.take(slice(None, None, -(-len(panel) // _MAX_PEOPLE)))
+        names = list(config.panel.continuous)
+        values = pd.DataFrame(numbers(panel, names)[panel.present], dtype=np.float64)
+        years = panel.years[panel.present]
+        by_year = values.groupby(years)
+        means, spreads = (
+            statistic.where(by_year.count() >= _LEAST_YEARLY_VALUES)
+            .reindex(range(years.min(), years.max() + 1))
+            .interpolate(limit_direction="both")
+            .fillna(pooled)
+            .fillna(0)
+            for statistic, pooled in [
+                (by_year.mean(), values.mean()),
+                (by_year.std(), values.std()),
+            ]
+        )
+        return cls(
+            continuous=names,
+            vocabulary=Vocabulary.learn(panel, config.panel.categorical),
+            demographics=[n for n in config.panel.categorical if _is_fixed(panel.categorical[n])],
+            ages=supported_ages(panel),
+            first_year=years.min(),
+            means=means.to_numpy().tolist(),
+            spreads=spreads.where(spreads > 0, 1).to_numpy().tolist(),
+            target_mean=values[0].mean(),
+            target_spread=values[0].std(),
+            target_max=values[0].max(),
+        )
+
+
+def _is_fixed(codes: np.ndarray) -> bool:
+    varies = ((codes > 0) & (codes < codes.max(axis=1, keepdims=True))).any(axis=1)
+    return bool(varies.mean() < 0.01)

@@ -1,0 +1,128 @@
+"""A forecaster together with the economy that turns its draws into money."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from saga.config import Config
+from saga.errors import SagaError
+from saga.forecasters.base import Forecaster, Sampler
+from saga.forecasters.registry import forecaster_class
+from saga.noise import Noise
+from saga.panel.data import Panel
+from saga.panel.economy import Economy
+from saga.panel.selection import Selection, supported_ages
+from saga.progress import log, track
+
+_DRAWS_AT_ONCE = 8_000_000
+_HORIZON_STEP = 4  # people whose horizons are this close are simulated together
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some people at their origins. `windows` is all that a forecaster gets to see."""
+
+    people: Panel
+    windows: Panel  # with the wage level divided out
+
+    @property
+    def origin(self) -> np.ndarray:
+        return self.windows.end
+
+    @property
+    def income(self) -> np.ndarray:
+        """(N,) mean earnings in the window."""
+        return np.nanmean(self.windows.earnings, axis=1)
+
+    def groups(self, names: tuple[str, ...]) -> np.ndarray:
+        """(N,) each person's labels in these columns at the origin, as one JSON list."""
+        labels = [self.windows.latest_label(name) for name in names]
+        keys = [json.dumps([column[k] for column in labels]) for k in range(len(self.people))]
+        return np.array(keys, dtype=object)
+
+
+class _Stored(BaseModel):
+    economy: Economy
+    oldest_age: int
+    people: int
+
+
+@dataclass(frozen=True)
+class Predictor:
+    sampler: Sampler
+    economy: Economy
+    oldest_age: int  # that the training panel supports
+    config: Config
+    people: int = 0  # that it was trained on
+
+    @classmethod
+    def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
+        log.info("fitting %s on %s people", config.model.name, f"{len(train):,}")
+        if not (train.earnings > 0).any():
+            raise SagaError("nobody in the train set has positive earnings")
+        economy = Economy.estimate(train, config)
+        forecaster = forecaster_class(config.model.name).fit(
+            economy.deflate(train, None), economy.deflate(validation, None), config
+        )
+        if not forecaster.converged:
+            log.warning("%s was still improving when its fit ended", config.model.name)
+        return cls(forecaster, economy, supported_ages(train)[1], config, len(train))
+
+    def save(self, directory: Path) -> None:
+        assert isinstance(self.sampler, Forecaster)
+        self.sampler.save(directory)
+        stored = _Stored(economy=self.economy, oldest_age=self.oldest_age, people=self.people)
+        (directory / "economy.json").write_text(stored.model_dump_json(), encoding="utf-8")
+
+    @classmethod
+    def load(cls, directory: Path, config: Config) -> Self:
+        stored = _Stored.model_validate_json((directory / "economy.json").read_bytes())
+        forecaster = forecaster_class(config.model.name).load(directory, config)
+        return cls(forecaster, stored.economy, stored.oldest_age, config, stored.people)
+
+    def with_config(self, config: Config) -> Self:
+        return replace(self, config=config)
+
+    @property
+    def last_age(self) -> int:
+        chosen = self.config.lifetime.last_age
+        return self.oldest_age if chosen is None else chosen
+
+    def blocks(self, selection: Selection, years: int, label: str) -> Iterator[Block]:
+        """The selected people, few enough at a time for `years` of paths to fit in memory."""
+        size = max(_DRAWS_AT_ONCE // (max(years, 1) * self.config.sampling.paths), 1)
+        batches = selection.panel.batches(size)
+        for rows, people in track(batches, -(-len(selection.panel) // size), label):
+            windows = people.window(selection.origin[rows], self.config.window.years)
+            yield Block(people, self.economy.deflate(windows, self.config.economy.growth))
+
+    def paths(self, block: Block, horizon: np.ndarray) -> np.ndarray:
+        """(N, max horizon, M) earnings. Years past a person's own `horizon` (N,) mean nothing."""
+        longest = int(horizon.max())
+        draws = np.zeros((len(horizon), longest, self.config.sampling.paths), np.float32)
+        band = np.where(horizon > 0, (longest - horizon) // _HORIZON_STEP, -1)
+        for rows in (band == k for k in np.unique(band[band >= 0])):
+            windows, years = block.windows.take(rows), int(horizon[rows].max())
+            draws[rows, :years] = self.sampler.sample(windows, years, self._noise(windows))
+        return self._in_money(draws, block, np.arange(1, longest + 1))
+
+    def marginals(self, block: Block, horizons: np.ndarray) -> np.ndarray:
+        """(N, len(horizons), M) the same years of `paths`, sorted."""
+        draws = self.sampler.marginals(block.windows, horizons, self._noise(block.windows))
+        return self._in_money(draws, block, horizons)
+
+    def _noise(self, windows: Panel) -> Noise:
+        return Noise(windows.ids, self.config.sampling.paths, self.config.seed)
+
+    def _in_money(self, draws: np.ndarray, block: Block, horizons: np.ndarray) -> np.ndarray:
+        level = self.economy.level(block.origin[:, None] + horizons, self.config.economy.growth)
+        draws *= level.astype(np.float32)[..., None]
+        finite = np.isfinite(draws).all(axis=(1, 2))
+        if not finite.all():
+            raise SagaError(f"the forecast for person {block.people.ids[~finite][0]} is not finite")
+        return draws

@@ -1,0 +1,143 @@
+"""A fitted and calibrated model: making one, storing it, and forecasting with it."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from saga.config import Config, ConfigLike, Origin, PanelConfig, load_config, merge, read_yaml
+from saga.conformal.calibration import Calibration
+from saga.errors import SagaError
+from saga.forecast import QUANTILES, Forecast
+from saga.forecasters.predictor import Predictor
+from saga.outputs import OutputFolder
+from saga.panel.build import build_panel
+from saga.panel.data import Panel
+from saga.panel.read import read_panel
+from saga.panel.selection import assign_splits
+
+FORMAT_VERSION = 1
+FILES = ("model.json", "economy.json", "calibration.json", "forecaster.json", "weights.safetensors")
+
+PanelLike: TypeAlias = pd.DataFrame | str | Path
+
+# These describe a machine or a study, not a model.
+_NOT_STORED: dict[str, Any] = {
+    "compute": True,
+    "synthetic": True,
+    "evaluation": True,
+    "panel": {"path"},
+}
+_FIXED_BY_FIT = (
+    *(("model",), ("calibration",), ("economy", "wage_index"), ("window", "years")),
+    *(("panel", key) for key in ("continuous", "categorical", "groups")),
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    predictor: Predictor
+    calibration: Calibration
+
+    @property
+    def config(self) -> Config:
+        return self.predictor.config
+
+    def forecast(
+        self,
+        panel: PanelLike,
+        *,
+        origin: Origin | None = None,
+        horizon: int | None = None,
+        paths: int | None = None,
+        quantiles: Sequence[float] = QUANTILES,
+        config: Mapping[str, Any] | str | Path | None = None,
+    ) -> Forecast:
+        """Forecast the people in `panel`, who may be new to the model.
+
+        The forecast runs to `lifetime.last_age`, or for exactly `horizon` years. `config` changes
+        settings that need no new fit, such as the growth, the discount rate or column names.
+        """
+        settings = self.config.override(
+            merge(
+                read_yaml(config) if isinstance(config, str | Path) else config or {},
+                {} if origin is None else {"window": {"origin": origin}},
+                {} if paths is None else {"sampling": {"paths": paths}},
+            )
+        )
+        for keys in _FIXED_BY_FIT:
+            if _setting(settings, keys) != _setting(self.config, keys):
+                raise SagaError(
+                    f"'{'.'.join(keys)}' differs from the model's; that needs a new fit"
+                )
+        people = _as_panel(panel, settings.panel.model_copy(update={"weight": None}))
+        predictor = self.predictor.with_config(settings)
+        return Forecast(predictor, self.calibration, people, horizon, tuple(quantiles))
+
+    def save(self, directory: str | Path) -> None:
+        """Write JSON and safetensors files that hold no ids and no person's record."""
+        with OutputFolder(directory, "model", FILES).writing() as folder:
+            self.predictor.save(folder)
+            (folder / "calibration.json").write_text(self.calibration.model_dump_json(), "utf-8")
+            manifest = {
+                "format_version": FORMAT_VERSION,
+                "config": self.config.model_dump(mode="json", exclude=_NOT_STORED),
+                "sha256": {file.name: _digest(file) for file in sorted(folder.iterdir())},
+            }
+            (folder / "model.json").write_text(json.dumps(manifest, indent=2), "utf-8")
+
+
+def fit(panel: PanelLike, config: ConfigLike = None) -> Model:
+    """Train on some people of a long panel, and calibrate on others drawn at random."""
+    config = load_config(config)
+    people = _as_panel(panel, config.panel)
+    split = assign_splits(people, config, with_test=False)
+    train, validation, held_out = (
+        people.take(split == name) for name in ("train", "validation", "calibration")
+    )
+    del people  # a register is too large to hold twice
+    predictor = Predictor.fit(train, validation, config)
+    return Model(predictor, Calibration.fit(predictor, held_out, [config.calibration.score]))
+
+
+def load(directory: str | Path, compute: Mapping[str, str] | None = None) -> Model:
+    """Read a saved model. `compute` chooses the device and precision, as in the config."""
+    folder = Path(directory)
+    if not (folder / "model.json").is_file():
+        raise SagaError(f"{folder}: not a saved model; it has no model.json")
+    try:
+        manifest = json.loads((folder / "model.json").read_bytes())
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise SagaError(
+                f"{folder}: saved in format {manifest['format_version']}, and this release reads "
+                f"up to {FORMAT_VERSION}; upgrade saga-earnings"
+            )
+        for name, digest in manifest["sha256"].items():
+            if _digest(folder / name) != digest:
+                raise ValueError(f"{name} has changed since it was saved")
+        config = load_config({**manifest["config"], "compute": compute or {}})
+        calibration = Calibration.model_validate_json((folder / "calibration.json").read_bytes())
+        return Model(Predictor.load(folder, config), calibration)
+    except SagaError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+        raise SagaError(f"{folder}: the model is damaged: {error}") from error
+
+
+def _as_panel(panel: PanelLike, config: PanelConfig) -> Panel:
+    return (
+        build_panel(panel, config) if isinstance(panel, pd.DataFrame) else read_panel(panel, config)
+    )
+
+
+def _setting(config: Config, keys: tuple[str, ...]) -> object:
+    section = getattr(config, keys[0])
+    return getattr(section, keys[1]) if len(keys) > 1 else section
+
+
+def _digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()

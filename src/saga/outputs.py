@@ -1,0 +1,61 @@
+"""Writing results so that a failure leaves nothing half-written and nothing foreign is lost."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from saga.errors import SagaError
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary name that becomes the file or folder `path` if all goes well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+        staged = Path(folder, path.name)
+        yield staged
+        if staged.is_dir() and path.exists():
+            shutil.rmtree(path)
+        staged.replace(path)
+
+
+class OutputFolder:
+    """A user's folder. A hidden list records which of its files are ours to replace."""
+
+    def __init__(self, path: str | Path, kind: str, names: Iterable[str]) -> None:
+        """Refuse at once if writing any of `names` would destroy someone else's file."""
+        self.path = Path(path)
+        self._list = self.path / f".saga-{kind}"
+        self._nearest = next(p for p in (self.path, *self.path.absolute().parents) if p.exists())
+        if not self._nearest.is_dir():
+            raise SagaError(f"{self._nearest}: is a file, so it cannot hold the {kind}")
+        listed = self._list.read_text("utf-8").split() if self._list.exists() else []
+        self._ours = {name for name in names if (self.path / name).exists()}
+        if foreign := sorted(self._ours - set(listed)):
+            raise SagaError(
+                f"{self.path / foreign[0]}: exists and was not written by saga; "
+                "move it or choose another folder"
+            )
+
+    @contextmanager
+    def writing(self) -> Iterator[Path]:
+        """Yield a scratch folder whose files replace our earlier ones if all goes well."""
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=self._nearest) as folder:
+            yield Path(folder)
+            written = sorted(file.name for file in Path(folder).iterdir())
+            self.path.mkdir(parents=True, exist_ok=True)
+            for name in self._ours:
+                (self.path / name).unlink(missing_ok=True)
+            self._list.write_text("\n".join(written), "utf-8")
+            for name in written:
+                Path(folder, name).replace(self.path / name)
+
+
+def write_csv(frame: pd.DataFrame, path: Path, float_format: str | None = None) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    safe = frame.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
+    safe.to_csv(path, index=False, float_format=float_format, lineterminator="\n")

@@ -1,0 +1,42 @@
+"""A hash of the code that a job runs, since Snakemake does not follow imports."""
+
+import ast
+import hashlib
+from functools import cache
+from pathlib import Path
+
+_SOURCE = Path(__file__).parents[2]
+_DATA_FOLDERS = ("data", "templates")
+
+
+@cache
+def fingerprint(*modules: str) -> str:
+    """Covers the modules, all of ours that they import, and the data folders beside those."""
+    seen: set[Path] = set()
+    waiting = {file for module in modules if (file := _file(module))}
+    while waiting:
+        seen |= waiting
+        waiting = {imported for file in waiting for imported in _imports(file)} - seen
+    for folder in {file.parent / name for file in seen for name in _DATA_FOLDERS}:
+        seen |= set(folder.glob("[!.]*.*"))
+    digest = hashlib.sha256()
+    for file in sorted(seen):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _file(module: str) -> Path | None:
+    base = _SOURCE.joinpath(*module.split("."))
+    candidates = (base.with_suffix(".py"), base / "__init__.py")
+    return next((c for c in candidates if module.startswith("saga.") and c.is_file()), None)
+
+
+@cache
+def _imports(file: Path) -> set[Path]:
+    names = []
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.ImportFrom):
+            names += [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+    return {found for name in names if (found := _file(name))}

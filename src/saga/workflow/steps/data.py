@@ -1,0 +1,16 @@
+"""Simulate a panel."""
+
+from pathlib import Path
+
+from saga.synthetic.worlds import write_world
+from saga.workflow.job import Job
+from saga.workflow.steps import main
+
+
+def data(job: Job, out: Path) -> None:
+    out.mkdir()
+    write_world(job.config, out)
+
+
+if __name__ == "__main__":
+    main(data)

@@ -1,0 +1,183 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import saga
+from saga import SagaError
+
+
+@pytest.fixture(scope="module")
+def people(simulate):
+    return simulate(12, 7)
+
+
+def test_tables_have_the_documented_columns_and_run_to_the_last_age(model, people):
+    forecast = model.forecast(people, quantiles=[0.5, 0.1])
+    bounds = [f"{side}_{level}" for level in (50, 80, 90, 95) for side in ("lower", "upper")]
+    assert list(forecast.annual) == [
+        *("person_id", "year", "horizon", "p_zero", "mean", "q0.1", "q0.5"),
+        *(*bounds, "calibrated", "calibrated_within"),
+    ]
+    assert list(forecast.lifetime) == [
+        *("person_id", "first_age", "last_age", "filled_share", "mean", "q0.1", "q0.5"),
+        *("lower_90", "upper_90", "calibrated"),
+    ]
+    last_year = forecast.annual.groupby("person_id")["year"].max()
+    birth_year = people.groupby("person_id")["birth_year"].first()
+    assert set(last_year - birth_year[last_year.index]) == {55}
+    assert (forecast.annual["calibrated"] == (forecast.annual["horizon"] <= 13)).all()
+    nested = forecast.annual[[*bounds[-2::-2], *bounds[1::2]]]
+    assert (nested.diff(axis=1).iloc[:, 1:] >= 0).all(axis=None)
+
+
+def test_forecasts_are_accurate_and_cover_new_people(model, simulate):
+    frame = simulate(1500, 3)
+    annual = model.forecast(frame, origin=2010, horizon=5).annual.merge(frame)
+    assert annual["p_zero"].mean() == pytest.approx(0.1, abs=0.01)
+    assert annual["mean"].mean() == pytest.approx(annual["earnings"].mean(), rel=0.03)
+    for level in (50, 80, 90, 95):
+        covered = annual["earnings"].between(annual[f"lower_{level}"], annual[f"upper_{level}"])
+        assert 100 * covered.mean() == pytest.approx(level, abs=2.5)
+
+
+def test_paths_have_the_true_persistence(model, simulate):
+    frame = simulate(400, 4)
+    paths = model.forecast(frame, origin=2010, horizon=5, paths=40).paths
+
+    def spread_of_changes(table, person):
+        logs = np.log(
+            table[table["earnings"] > 0].set_index([*person, "year"])["earnings"].unstack()
+        )
+        return [(logs[2015] - logs[year]).std() for year in (2014, 2011)]
+
+    assert spread_of_changes(paths, ["person_id", "path"]) == pytest.approx(
+        spread_of_changes(frame, ["person_id"]), rel=0.15
+    )
+
+
+def test_annual_and_lifetime_figures_come_from_the_paths(model, people):
+    forecast = model.forecast(people, horizon=20, config={"lifetime": {"discount_rate": 0}})
+    by_year = forecast.paths.groupby(["person_id", "year"])["earnings"]
+    assert forecast.annual["mean"].to_numpy() == pytest.approx(by_year.mean().to_numpy(), rel=1e-5)
+    expected = people.groupby("person_id")["earnings"].sum() + by_year.mean().unstack().sum(axis=1)
+    assert forecast.lifetime["mean"].to_numpy() == pytest.approx(expected.to_numpy(), rel=1e-5)
+
+
+def test_direct_marginals_are_the_sorted_paths(model, people):
+    block = next(model.forecast(people).stream()).block
+    paths = np.sort(model.predictor.paths(block, np.full(12, 8)))
+    assert model.predictor.marginals(block, np.array([1, 8])) == pytest.approx(
+        paths[:, [0, 7]], 1e-4
+    )
+
+
+@pytest.mark.parametrize("name", ["saga_plus", "saga", "ar1"])
+def test_no_row_after_the_origin_reaches_a_forecast(name, simulate, small_settings, people):
+    quick = {"model": {"name": name}, "training": {"steps": 10}, "window": {"origin": 2009}}
+    model = saga.fit(simulate(300, 1), saga.config.merge(small_settings, quick))
+    people = people[people["year"] != 2009]
+    changed = people.copy()
+    changed.loc[changed["year"] > 2009, ["earnings", "hours", "school"]] = [1e7, 0.0, "a new one"]
+    expected = model.forecast(people[people["year"] <= 2009], horizon=4)
+    for frame in (people, changed):
+        forecast = model.forecast(frame, horizon=4)
+        assert_frame_equal(forecast.annual, expected.annual)
+        assert_frame_equal(forecast.lifetime, expected.lifetime)
+
+
+def test_a_forecast_does_not_depend_on_the_order_or_on_other_people(model, people):
+    everyone = model.forecast(people.sample(frac=1, random_state=0).iloc[:, ::-1])
+    alone = model.forecast(people[people["person_id"] == 700_005])
+    for table in ("annual", "lifetime"):
+        theirs = getattr(everyone, table).query("person_id == 700_005").reset_index(drop=True)
+        assert_frame_equal(getattr(alone, table), theirs, rtol=1e-3)
+
+
+def test_growth_scales_only_the_years_after_the_panel(model, people):
+    flat, growing = (
+        model.forecast(people, origin=2013, horizon=4, config={"economy": {"growth": g}}).annual
+        for g in (0, 0.1)
+    )
+    assert (growing["mean"] / flat["mean"]).tolist() == pytest.approx([1, 1, 1.1, 1.21] * 12, 1e-5)
+
+
+def test_nobody_disappears_silently(model, people):
+    frame = people[(people["person_id"] != 700_000) | (people["year"] < 2002)].copy()
+    frame.loc[frame["person_id"] == 700_001, "birth_year"] = 1930
+    forecast = model.forecast(frame)
+    reasons = forecast.excluded.set_index("person_id")["reason"]
+    assert "window.min_observed" in reasons[700_000]
+    assert "start at age 70 and end at 55" in reasons[700_001]
+    assert sorted([*reasons.index, *forecast.lifetime["person_id"]]) == sorted(
+        set(frame["person_id"])
+    )
+
+
+def test_too_few_paths_are_not_called_calibrated(model, people):
+    assert not model.forecast(people, horizon=2, paths=1).annual["calibrated"].any()
+
+
+def test_a_saved_model_forecasts_the_same_and_holds_no_ids(simulate, small_settings, tmp_path):
+    frame = simulate(300, 1).assign(person_id=lambda f: "secret-" + f["person_id"].astype(str))
+    model = saga.fit(frame, small_settings | {"training": {"steps": 10}})
+    model.save(tmp_path)
+    loaded = saga.load(tmp_path, compute={"precision": "float32"})
+    assert_frame_equal(*(m.forecast(frame.head(64), horizon=3).annual for m in (model, loaded)))
+    assert not any(b"secret" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_damaged_and_newer_models_are_refused(model, tmp_path):
+    model.save(tmp_path)
+    weights, manifest = tmp_path / "weights.safetensors", tmp_path / "model.json"
+    weights.write_bytes(weights.read_bytes()[:-9])
+    with pytest.raises(SagaError, match=r"damaged: weights\.safetensors"):
+        saga.load(tmp_path)
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
+    with pytest.raises(SagaError, match="upgrade"):
+        saga.load(tmp_path)
+
+
+def test_saved_tables_equal_those_in_memory_and_leave_no_stale_paths(model, people, tmp_path):
+    forecast = model.forecast(people, horizon=3)
+    forecast.save(tmp_path, paths=True)
+    for name in ("annual", "lifetime", "paths"):
+        assert_frame_equal(pd.read_parquet(tmp_path / f"{name}.parquet"), getattr(forecast, name))
+    (tmp_path / "notes.txt").write_text("mine")
+    forecast.save(tmp_path)
+    assert not (tmp_path / "paths.parquet").exists()
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_foreign_file_is_never_overwritten(model, people, tmp_path):
+    (tmp_path / "excluded.csv").write_text("mine")
+    with pytest.raises(SagaError, match="not written by saga"):
+        model.forecast(people).save(tmp_path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"horizon": 0}, "horizon must be from 1"),
+        ({"paths": 10**6}, r"sampling\.paths"),
+        ({"quantiles": [5]}, "between 0 and 1"),
+        ({"origin": 1950}, "nobody can be forecast"),
+        ({"origin": "latest"}, r"window\.origin"),
+        ({"config": {"window": {"years": 8}}}, "needs a new fit"),
+        ({"config": {"lifetime": {"discount": 0}}}, "did you mean 'discount_rate'"),
+    ],
+)
+def test_bad_requests_are_refused(model, people, arguments, message):
+    with pytest.raises(SagaError, match=message):
+        model.forecast(people, **arguments)
+
+
+def test_the_plot_shows_the_history_and_the_median(model, people):
+    forecast = model.forecast(people, horizon=3)
+    lines = {line.get_label(): line.get_ydata() for line in forecast.plot(700_002).axes[0].lines}
+    assert list(lines["Observed"]) == people.query("person_id == 700_002")["earnings"].tolist()
+    median = forecast.annual.query("person_id == 700_002")["q0.5"]
+    assert list(lines["Median"]) == pytest.approx(median.tolist(), rel=1e-4)

@@ -1,0 +1,152 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy import integrate, stats
+
+from saga import SagaError
+from saga.config import ModelConfig, load_config
+from saga.forecasters.neural.plus.mixture import OUTPUTS, ZERO, Mixture
+from saga.forecasters.neural.published.heads import LEVELS, interpolate
+from saga.forecasters.neural.published.tokens import embedding_width
+from saga.forecasters.neural.transformer import Packing, Transformer
+from saga.forecasters.registry import forecaster_class
+from saga.noise import Noise
+from saga.panel.build import build_panel
+from saga.synthetic.register import Register
+from saga.workflow.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize("memory", [None, 3])
+@torch.no_grad()
+def test_cached_steps_equal_the_uncached_forward_pass(memory):
+    torch.manual_seed(0)
+    people, paths, window, years, width = 3, 5, 4, 9, 24
+    network = Transformer(ModelConfig(width=width, layers=3, heads=4), window, memory).eval()
+    history, later = torch.randn(people, window, width), torch.randn(people, paths, years, width)
+
+    origin, caches = network.prefill(history, paths, years)
+    cached = torch.stack([network.step(later[:, :, t], caches) for t in range(years)], dim=2)
+
+    whole = torch.cat([history[:, None].expand(-1, paths, -1, -1), later], dim=2).flatten(0, 1)
+    packing = Packing(torch.full((people * paths,), window + years))
+    plain = packing.pad(network(packing.pack(whole), packing)).unflatten(0, (people, paths))
+    torch.testing.assert_close(cached, plain[:, :, window:])
+    torch.testing.assert_close(origin, plain[:, 0, window - 1])
+
+
+@torch.no_grad()
+def test_a_block_equals_the_stock_encoder_layer():
+    torch.manual_seed(0)
+    network = Transformer(ModelConfig(width=16, layers=1, heads=4), 7).eval()
+    stock = torch.nn.TransformerEncoderLayer(
+        16, 4, 64, 0, "gelu", batch_first=True, norm_first=True
+    )
+    block = network.blocks[0]
+    stock.self_attn.in_proj_weight, stock.self_attn.in_proj_bias = block.project[1].parameters()
+    stock.self_attn.out_proj = block.merge[0]
+    stock.linear1, stock.linear2 = block.feed_forward[1], block.feed_forward[3]
+    x, packing = torch.randn(2, 7, 16), Packing(torch.tensor([7, 7]))
+    expected = network.norm(stock(x, torch.nn.Transformer.generate_square_subsequent_mask(7)))
+    torch.testing.assert_close(packing.pad(network(packing.pack(x), packing)), expected)
+
+
+def fitted(name, simulate, settings, **training):
+    config = load_config(settings).override({"model": {"name": name}, "training": training})
+    train, validation = (build_panel(simulate(n, n), config.panel) for n in (500, 100))
+    return forecaster_class(name).fit(train, validation, config), validation
+
+
+@pytest.mark.parametrize("name", ["saga", "saga_plus"])
+def test_a_roll_out_sees_what_training_would_see_on_the_same_path(name, simulate, small_settings):
+    settings = small_settings | {"model": small_settings["model"] | {"auxiliary": []}}
+    forecaster, people = fitted(name, simulate, settings, steps=30)
+    network, people, origin = forecaster.network, people.take(slice(3)), np.full(3, 2007)
+    states, step = [], network.backbone.step
+    network.backbone.step = lambda *args: states.append(step(*args)) or states[-1]
+    paths = forecaster.sample(people.window(origin, 6), 14, Noise(people.ids, 32, 0))
+
+    whole = people.window(origin + 14, 20)
+    whole = replace(whole, earnings=np.c_[whole.earnings[:, :6], paths[..., 5]])
+    packing = Packing(torch.full((3,), 19))
+    with torch.no_grad():
+        plain = packing.pad(network.states(network.encode(whole), packing))
+    torch.testing.assert_close(torch.stack(states, 1)[:, :, 5], plain[:, 6:], atol=1e-3, rtol=0)
+
+
+def test_saga_learns_the_median_the_zeros_and_its_auxiliary_column(simulate, small_settings):
+    forecaster, people = fitted("saga", simulate, small_settings, steps=300)
+    assert forecaster.network.auxiliary.classes == [2, 4]
+    origin = np.full(len(people), 2010)
+    draws = forecaster.sample(people.window(origin, 6), 1, Noise(people.ids, 200, 0))[:, 0]
+    outcome = people.earnings_after(origin, np.array([1]))[:, 0]
+    assert stats.spearmanr(np.median(draws, 1)[outcome > 0], outcome[outcome > 0])[0] > 0.7
+    assert 0.04 < np.mean(draws == 0) < 0.16
+
+
+def test_training_stops_early_and_keeps_the_best_weights(simulate, small_settings):
+    training = {"steps": 5000, "validate_every": 5, "patience": 2, "learning_rate": 0.03}
+    forecaster, _ = fitted("saga_plus", simulate, small_settings, **training)
+    history = forecaster.history
+    assert history.stopped_early
+    assert forecaster.converged
+    assert np.argmin(history.validation) == len(history.steps) - 3
+
+
+def test_diverged_training_is_an_error(simulate, small_settings):
+    with pytest.raises(SagaError, match=r"diverged.*learning_rate"):
+        fitted("saga", simulate, small_settings, steps=10, learning_rate=1e30)
+
+
+def test_the_paper_size_network_has_the_stated_size_and_trains_and_samples():
+    changes = {"model": {"name": "saga"}, "training": {"steps": 3, "batch_size": 4}}
+    config = Settings(ROOT, {"preset": "paper"}, ROOT).resolve(changes)
+    shards = Register({1960: 1500, 1974: 1500}, 1, 0.0).shards()
+    panel = build_panel(pd.concat(observed for observed, _ in shards), config.panel)
+    few = panel.take(slice(2))
+    forecaster = forecaster_class("saga").fit(panel, few, config)
+
+    size = sum(parameter.numel() for parameter in forecaster.network.parameters())
+    assert size == pytest.approx(10_872_960, rel=0.02)
+    assert forecaster.network.tokens.project.in_features == 252
+    draws = forecaster.sample(few.window(np.full(2, 1999), 10), 3, Noise(few.ids, 4, 0))
+    assert draws.shape == (2, 3, 4)
+    assert np.isfinite(draws).all()
+
+
+def test_embedding_widths_are_the_papers():
+    assert [embedding_width(n) for n in (2, 8, 21, 48, 100)] == [4, 4, 8, 16, 24]
+
+
+def test_crossed_quantiles_are_ordered_before_use():
+    crossed = torch.tensor([9.0, 10, 12, 11, 13, 14, 15]).expand(7, 7)
+    found = interpolate(crossed, torch.special.ndtri(torch.tensor(LEVELS)))
+    assert found.tolist() == pytest.approx([9, 10, 11, 12, 13, 14, 15])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_mixtures_density_quantiles_and_draws_agree(seed):
+    torch.manual_seed(seed)
+    outputs, anchor = torch.randn(1, OUTPUTS), torch.randn(1)
+    mixture = Mixture(outputs, anchor)
+    grid = torch.linspace(-15, 15, 60_001)
+    cumulative = integrate.cumulative_trapezoid(
+        torch.exp(-sum(mixture.losses(grid))), grid, initial=0
+    )
+    cumulative += float(torch.exp(-mixture.losses(torch.tensor([ZERO]))[0]))
+    assert cumulative[-1] == pytest.approx(1, abs=1e-3)
+
+    levels = torch.linspace(float(cumulative[0]) + 0.001, 0.999, 50)
+    assert np.interp(mixture.quantiles(levels[None])[0], grid, cumulative) == pytest.approx(
+        levels.numpy(), abs=0.004
+    )
+    many = Mixture(outputs.expand(40_000, -1), anchor.expand(40_000))
+    draws = many.draw(torch.rand(40_000), torch.rand(40_000))
+    assert (draws[:, None] <= grid[::500]).float().mean(0) == pytest.approx(
+        cumulative[::500], abs=0.01
+    )

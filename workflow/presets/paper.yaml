@@ -1,0 +1,14 @@
+# The published sizes and training recipe. This needs a GPU and days.
+synthetic: {train: 1626545, calibration: 141074, test: 141074, holdout: 235124, gkos_people: 500000}
+split: {rules: paper}
+model: {width: 384, layers: 6, heads: 8, dropout: 0.1, stochastic_depth: 0.1}
+training:
+  steps: 300000
+  batch_size: 16384
+  learning_rate: 3.0e-4
+  weight_decay: 0.01
+  warmup_steps: 2000
+  validate_every: 5000
+  patience: 20
+gkos: {bootstrap: 1000}
+sampling: {paths: 500}

@@ -1,0 +1,6 @@
+# Every rule at a size that only shows that it runs. Do not read the figures.
+synthetic: {train: 1000, calibration: 240, test: 240, holdout: 100, gkos_people: 1000}
+model: {width: 16, layers: 1, heads: 2}
+training: {steps: 40, batch_size: 32, validate_every: 10}
+gkos: {bootstrap: 50, max_iterations: 2, particles: 16}
+sampling: {paths: 40}

@@ -1,0 +1,107 @@
+# From a panel to scores and lifetime sums; {name} is a run of workflow/experiments.yaml.
+# A job reruns when its inputs, its part of the config or the code that it imports change.
+
+
+rule data:
+    """Simulate a panel."""
+    input:
+        plan.files("data"),
+    output:
+        directory("results/data/{name}"),
+    log:
+        "results/logs/data/{name}.log",
+    benchmark:
+        "results/benchmarks/data/{name}.tsv"
+    priority: plan.priority("data")
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=plan.minutes("data"),
+    params:
+        job=plan.settings("data"),
+    shell:
+        "{PYTHON:q} -m saga.workflow.steps.data {params.job:q} {log:q} {output:q}"
+
+
+rule fit:
+    """Fit a forecaster on the training people."""
+    input:
+        plan.files("fit"),
+    output:
+        directory("results/fit/{name}"),
+    log:
+        "results/logs/fit/{name}.log",
+    benchmark:
+        "results/benchmarks/fit/{name}.tsv"
+    priority: plan.priority("fit")
+    threads: 1
+    resources:
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes("fit"),
+    params:
+        job=plan.settings("fit"),
+    shell:
+        "{PYTHON:q} -m saga.workflow.steps.fit {params.job:q} {log:q} {output:q}"
+
+
+rule calibrate:
+    """Find conformal thresholds on the calibration people."""
+    input:
+        plan.files("calibrate"),
+    output:
+        "results/calibrate/{name}.json",
+    log:
+        "results/logs/calibrate/{name}.log",
+    benchmark:
+        "results/benchmarks/calibrate/{name}.tsv"
+    priority: plan.priority("calibrate")
+    threads: 1
+    resources:
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes("calibrate"),
+    params:
+        job=plan.settings("calibrate"),
+    shell:
+        "{PYTHON:q} -m saga.workflow.steps.calibrate {params.job:q} {log:q} {output:q}"
+
+
+rule score:
+    """Score each test person at each horizon."""
+    input:
+        plan.files("score"),
+    output:
+        "results/score/{name}.parquet",
+    log:
+        "results/logs/score/{name}.log",
+    benchmark:
+        "results/benchmarks/score/{name}.tsv"
+    priority: plan.priority("score")
+    threads: 1
+    resources:
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes("score"),
+    params:
+        job=plan.settings("score"),
+    shell:
+        "{PYTHON:q} -m saga.workflow.steps.score {params.job:q} {log:q} {output:q}"
+
+
+rule lifetime:
+    """Draw lifetime earnings for each test person."""
+    input:
+        plan.files("lifetime"),
+    output:
+        "results/lifetime/{name}.npz",
+    log:
+        "results/logs/lifetime/{name}.log",
+    benchmark:
+        "results/benchmarks/lifetime/{name}.tsv"
+    priority: plan.priority("lifetime")
+    threads: 1
+    resources:
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes("lifetime"),
+    params:
+        job=plan.settings("lifetime"),
+    shell:
+        "{PYTHON:q} -m saga.workflow.steps.lifetime {params.job:q} {log:q} {output:q}"
