@@ -1,0 +1,65 @@
+"""Checks that span the rules of a schedule."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+
+from saga.errors import SagaError
+from saga.tax.definition import Definition, Rule
+from saga.tax.rules import Values, value
+
+EARNINGS = "earnings"
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    names = sorted(known)
+    close = difflib.get_close_matches(name, names, n=1)
+    return f"did you mean '{close[0]}'?" if close else f"use one of {names}"
+
+
+def check(definition: Definition) -> None:
+    """Refuse names that are ambiguous or unknown, and rates or thresholds that make no sense."""
+    parameters = {name: parameter.value for name, parameter in definition.parameters.items()}
+    names = Counter(
+        [EARNINGS, *parameters, *definition.amounts, *definition.taxes, *definition.credits]
+    )
+    for name, count in names.items():
+        if count > 1:
+            raise SagaError(f"the name '{name}' is used for two things")
+        if not name.isidentifier():
+            raise SagaError(f"the name '{name}' may hold only letters, digits and underscores")
+    for name, rule in definition.rules.items():
+        for read in rule.names():
+            if read not in names:
+                raise SagaError(f"{name}: unknown name '{read}'; {suggest(read, names)}")
+        _check_constants(name, rule, parameters)
+    for name, credit in definition.credits.items():
+        for tax in credit.against:
+            if tax not in definition.taxes:
+                raise SagaError(f"{name}: '{tax}' is not a tax; {suggest(tax, definition.taxes)}")
+
+
+def evaluation_order(definition: Definition) -> list[str]:
+    """The names of the rules, each after those that it reads."""
+    rules = definition.rules
+    graph = TopologicalSorter({name: rule.names() for name, rule in rules.items()})
+    try:
+        return [name for name in graph.static_order() if name in rules]
+    except CycleError as error:
+        raise SagaError(f"rules depend on each other: {' -> '.join(error.args[1])}") from None
+
+
+def _check_constants(name: str, rule: Rule, parameters: Values) -> None:
+    for read in (read for term in rule.constants() for read in term.names):
+        if read not in parameters:
+            raise SagaError(f"{name}: rates and brackets take parameters, and '{read}' is not one")
+    for term in filter(None, (rule.rate, *(bracket.rate for bracket in rule.brackets))):
+        if abs(rate := value(term, parameters)) > 1:
+            raise SagaError(
+                f"{name}: a rate is a fraction; write {rate / 100:g} for {rate:g} percent"
+            )
+    for low, high in pairwise(value(bracket.above, parameters) for bracket in rule.brackets):
+        if low >= high:
+            raise SagaError(f"{name}: brackets must ascend, but {high:,g} follows {low:,g}")
