@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -12,13 +13,22 @@ except SagaError as error:
     sys.exit(f"error: {error}")
 
 PYTHON = sys.executable
+# glibc otherwise hands each large temporary array back to the system, which costs a fifth of the time.
+os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**28))
+os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
 lock = FileLock("results/.lock")
+
+
+wildcard_constraints:
+    name=r"[\w-]+",
 
 
 rule all:
     input:
         [f"results/table/{table}.parquet" for table in plan.tables],
         expand("paper_tables/{table}.{form}", table=plan.tables, form=["csv", "tex", "md"]),
+        expand("paper_tables/figures/{figure}.{form}", figure=plan.figures, form=["png", "pdf"]),
+        "paper_tables/report.html",
 
 
 include: "workflow/rules/models.smk"

@@ -8,7 +8,6 @@ panel:
   weight: null
 window: {years: 10, min_observed: 5}
 model: {name: saga_plus, width: 64, layers: 2, heads: 4}
-training: {steps: null} # null: chosen from the size of the panel
 lifetime: {discount_rate: 0.02, first_age: 20}
 synthetic: {train: 38000, calibration: 5400, test: 5400, holdout: 2500, growth: 0.015}
 evaluation:
@@ -32,7 +31,9 @@ worlds:
     split:
       cohorts: {train: [1960, 1979], calibration: [1980, 1982], test: [1983, 1985]}
     sampling: {paths: 100} # the tables average over people, so few paths suffice
+    training: {steps: 1500} # the same for every network; null chooses from the panel's size
     lifetime: {last_age: 64}
+    evaluation: {subgroups: [area], employer: employer_id, schedules: [sweden-2022, paper]}
     economy:
       growth: 0.015
       # Sweden's income index (inkomstindex) over the consumer price index (KPI), 2022 = 1.
@@ -46,3 +47,4 @@ worlds:
       }
   gkos:
     window: {origin: first}
+    training: {steps: 1500}

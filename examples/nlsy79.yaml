@@ -10,3 +10,4 @@ window: {origin: 1989}
 lifetime: {last_age: 46} # every cohort is seen at this age or later
 evaluation:
   horizons: [1, 4, 10, 20] # the survey has only odd years after 1993
+gbt: {horizons: [1, 4, 10, 20]}

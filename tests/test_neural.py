@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,10 @@ from scipy import integrate, stats
 from saga import SagaError
 from saga.config import ModelConfig, load_config
 from saga.forecasters.neural.plus.mixture import OUTPUTS, ZERO, Mixture
-from saga.forecasters.neural.published.heads import LEVELS, interpolate
+from saga.forecasters.neural.published.backbones import BACKBONES
 from saga.forecasters.neural.published.tokens import embedding_width
 from saga.forecasters.neural.transformer import Packing, Transformer
+from saga.forecasters.quantile_curve import LEVELS, read_curve
 from saga.forecasters.registry import forecaster_class
 from saga.noise import Noise
 from saga.panel.build import build_panel
@@ -22,12 +24,12 @@ from saga.workflow.settings import Settings
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("memory", [None, 3])
+@pytest.mark.parametrize("backbone", [*BACKBONES.values(), partial(Transformer, memory=3)])
 @torch.no_grad()
-def test_cached_steps_equal_the_uncached_forward_pass(memory):
+def test_cached_steps_equal_the_uncached_forward_pass(backbone):
     torch.manual_seed(0)
     people, paths, window, years, width = 3, 5, 4, 9, 24
-    network = Transformer(ModelConfig(width=width, layers=3, heads=4), window, memory).eval()
+    network = backbone(ModelConfig(width=width, layers=3, heads=4), window).eval()
     history, later = torch.randn(people, window, width), torch.randn(people, paths, years, width)
 
     origin, caches = network.prefill(history, paths, years)
@@ -124,9 +126,18 @@ def test_embedding_widths_are_the_papers():
 
 
 def test_crossed_quantiles_are_ordered_before_use():
-    crossed = torch.tensor([9.0, 10, 12, 11, 13, 14, 15]).expand(7, 7)
-    found = interpolate(crossed, torch.special.ndtri(torch.tensor(LEVELS)))
+    found = read_curve(np.array([9.0, 10, 12, 11, 13, 14, 15])[:, None], stats.norm.ppf(LEVELS))
     assert found.tolist() == pytest.approx([9, 10, 11, 12, 13, 14, 15])
+
+
+@pytest.mark.parametrize("name", ["lstm", "mlp"])
+@pytest.mark.parametrize(("width", "layers"), [(64, 2), (384, 6)])
+def test_the_other_backbones_match_the_transformers_size(name, width, layers):
+    config = ModelConfig(width=width, layers=layers)
+    own, target = (
+        sum(p.numel() for p in BACKBONES[k](config, 10).parameters()) for k in (name, "saga")
+    )
+    assert own == pytest.approx(target, rel=0.1)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,43 +1,169 @@
-# Every run beyond the forecasters in evaluation.models, and the runs behind each table.
-#
-# A run is the workflow's config with its own `config` laid over it. Runs whose settings agree
-# for a step share that step's result. `reference` replaces the fit with a known truth.
+# Every experiment. A run is one model under one variant, and its settings are the workflow's
+# config with both laid over it. Runs whose settings agree for a step share that step's result,
+# so a variant is refitted only if it changes the fit.
 
-runs:
-  saga:
-    config: {calibration: {score: paper}}
-  oracle:
-    reference: oracle
-    config: {sampling: {paths: 500}}
+models:
+  saga: {calibration: {score: paper}}
+  oracle: {sampling: {paths: 500}}
 
-  null_true:
-    label: true_gkos
-    reference: true_gkos
-    calibrated: false
-    config: &gkos_world
-      synthetic: {world: gkos}
-      evaluation: {horizons: [1, 5, 10, 20]}
-  null_saga_plus:
-    label: saga_plus
-    calibrated: false
-    config: {<<: *gkos_world, model: {name: saga_plus}}
-  null_saga:
-    label: saga
-    calibrated: false
-    config: {<<: *gkos_world, model: {name: saga}, sampling: {paths: 100}}
-  null_gkos:
-    label: gkos
-    calibrated: false
-    config: {<<: *gkos_world, model: {name: gkos}}
+# like: start from another variant      config: settings to change
+# without, only: covariates to drop or keep      width: factor on model.width
+# focus: score only h = 10, or the nearest horizon      paths: at most this many
+# where: score only these people      needs_register: skipped on other panels
+variants:
+  base: {calibrated: true}
+  calibration_people: {focus: true, config: {evaluation: {people: calibration}}}
+  gkos_world:
+    needs_register: true
+    config: {synthetic: {world: gkos}, evaluation: {horizons: [1, 5, 10, 20]}}
+  gkos_world_few_paths: {like: gkos_world, paths: 100}
 
-# `step` is what a table reads from each run. `models` stands for evaluation.models, and `base`
-# for the config as it is. Tables come in order of priority.
+  full: {title: Full model, focus: true, paths: 50}
+  seed2: {title: Second seed, like: full, config: {model: {replicate: 1}}}
+  seed3: {title: Third seed, like: full, config: {model: {replicate: 2}}}
+  seed4: {title: Fourth seed, like: full, config: {model: {replicate: 3}}}
+  seed5: {title: Fifth seed, like: full, config: {model: {replicate: 4}}}
+
+  A1: {title: No occupation or industry, like: full, without: [occupation, industry]}
+  A2:
+    title: No family features
+    like: full
+    without: [marital_status, children, youngest_child, household_size, family_size,
+              partner_earnings, parental_leave_days]
+  A3: {title: LSTM backbone, like: full, config: {model: {name: lstm}}}
+  A4: {title: Feed-forward backbone, like: full, config: {model: {name: mlp}}}
+  A5: {title: "Point head only, recalibrated", like: A11, config: {evaluation: {recalibrate: true}}}
+  A6: {title: No year embedding, like: full, config: {model: {omit: [year]}}}
+  A7: {title: Half the width, like: full, width: 0.5}
+  A8: {title: Twice the width, like: full, width: 2}
+  A9: {title: No missingness flags, like: full, config: {model: {omit: [flags]}}}
+  A10: {title: No age embedding, like: full, config: {model: {omit: [age]}}}
+  A11: {title: "Point head only, raw", like: full, config: {model: {head: point}}}
+  A12:
+    title: GKOS, recalibrated
+    like: full
+    config: {model: {name: gkos}, evaluation: {recalibrate: true}}
+  A13: {title: Mixture head, like: full, config: {model: {head: mixture}}}
+
+  R1:
+    title: Trained on cohorts 1965-79
+    like: full
+    needs_register: true
+    config: {split: {cohorts: {train: [1965, 1979]}}}
+  R2: {title: Men, like: full, where: {sex: [men, male, man, m]}}
+  R3: {title: Stable employer, like: full, where: {employer changes: ["0"]}}
+  R4:
+    title: One calibration cohort
+    like: full
+    needs_register: true
+    calibrated: true
+    config: {split: {cohorts: {calibration: [1982, 1982]}}}
+  R5a: {title: "Lifetime sum, discounted at 0%", paths: 25, config: {lifetime: {discount_rate: 0}}}
+  R5b: {title: "Lifetime sum, discounted at 1%", paths: 25, config: {lifetime: {discount_rate: 0.01}}}
+  R5c: {title: "Lifetime sum, discounted at 3%", paths: 25, config: {lifetime: {discount_rate: 0.03}}}
+  R6:
+    title: HICP deflator (unverified series), wage level from the panel
+    like: full
+    needs_register: true
+    config:
+      economy: {wage_index: null}
+  R7:
+    title: Holdout cohorts 1986-90
+    like: full
+    needs_register: true
+    config: {split: {cohorts: {test: [1986, 1990]}}}
+  R8:
+    title: Only features that the PSID has
+    like: full
+    without: [occupation, employers, employer_size, employer_mean_pay]
+  R9: {title: Forecast years include 2009, like: full, where: {spans 2009: ["True"]}}
+  cut_off:
+    title: No year after the first test origin is used in the fit
+    like: full
+    config: {split: {look_ahead: false}, economy: {wage_index: null, growth: null}}
+
+  shuffled_years:
+    {title: Years shuffled within a person, like: full, config: {placebo: {shuffle: years}}}
+  shuffled_people:
+    {title: Windows swapped between people, like: full, config: {placebo: {shuffle: people}}}
+  five_years: {title: Five-year window, like: full, config: {placebo: {years: 5}}}
+  demographics:
+    title: Fixed demographics only
+    like: full
+    only: [sex, birth_region, race]
+    config: {placebo: {hide_earnings: true}}
+
+# What each table and figure reads, in order of priority. `all` stands for evaluation.models, and
+# `own` for model.name. The step `model` gives a run's data and fit.
 tables:
-  accuracy: {step: score, runs: [models, oracle]}
-  coverage: {step: score, runs: [models]}
-  lifetime: {step: lifetime, runs: [models, oracle]}
-  sample: {step: data, runs: [base]}
-  synthetic_moments: {step: data, runs: [base], synthetic_only: true}
-  gkos_parameters: {step: fit, runs: [gkos, null_gkos]}
+  accuracy:
+    needs: [{step: score, models: [all, oracle]}]
+  coverage:
+    needs: [{step: score, models: [all]}]
+  diebold_mariano:
+    needs: [{step: score, models: [all]}]
+  lifetime:
+    needs: &lifetimes [{step: lifetime, models: [saga_plus, saga, gkos, ar1, oracle]}]
+  tax:
+    requires: [schedules]
+    needs: *lifetimes
+  sample:
+    needs: [{step: data, models: [own]}]
+  synthetic_moments:
+    requires: [register]
+    needs: [{step: data, models: [own]}]
+  heterogeneity:
+    requires: [gkos]
+    needs: [{step: score, models: [gkos, saga_plus, saga]}]
+  gkos_parameters:
+    requires: [gkos]
+    needs: [{step: fit, models: [gkos], variants: [base, gkos_world]}]
   null_world:
-    {step: score, runs: [null_true, null_saga_plus, null_saga, null_gkos], synthetic_only: true}
+    requires: [register]
+    needs:
+      - {step: score, models: [true_gkos, saga_plus, gkos], variants: [gkos_world]}
+      - {step: score, models: [saga], variants: [gkos_world_few_paths]}
+  ablations:
+    requires: [saga]
+    needs:
+      - {step: score, models: [saga, gkos], variants: [full, seed2, seed3, seed4, seed5]}
+      - step: score
+        models: [saga]
+        variants: [A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13]
+  robustness:
+    requires: [saga, gkos]
+    needs:
+      - {step: score, models: [saga, gkos], variants: [full, R1, R2, R3, R4]}
+      - {step: lifetime, models: [saga, gkos], variants: [R5a, R5b, R5c]}
+      - {step: score, models: [saga, gkos], variants: [R6, R7, R8, R9, cut_off]}
+  placebo:
+    requires: [saga, gkos]
+    needs:
+      - {step: score, models: [gkos], variants: [full]}
+      - step: score
+        models: [saga]
+        variants: [full, shuffled_years, shuffled_people, five_years, demographics]
+  calibration_sensitivity:
+    needs: [{step: score, models: [saga, saga_plus], variants: [calibration_people, base]}]
+  conformal_stress:
+    needs: [{step: settings, models: [own]}]
+  mirror:
+    needs: [{step: release, models: [own]}]
+  compute:
+    needs: [{step: model, models: [all]}]
+  claims:
+    tables: [accuracy, diebold_mariano, coverage, lifetime, tax, ablations, robustness,
+             heterogeneity, placebo, calibration_sensitivity, gkos_parameters, mirror]
+
+figures:
+  crps_by_horizon: {tables: [accuracy]}
+  calibration: {tables: [coverage]}
+  fan_charts:
+    requires: [register]
+    needs: [{step: release, models: [own]}]
+  lifetime_distribution: {needs: *lifetimes}
+  tax_rates: {requires: [schedules], needs: *lifetimes}
+  ablations: {requires: [saga], tables: [ablations]}
+  attention: {requires: [saga], needs: [{step: model, models: [saga]}]}
+  integrated_gradients: {requires: [saga, register], needs: [{step: model, models: [saga]}]}
+  training_curves: {needs: [{step: fit, models: [saga_plus, saga, lstm, mlp]}]}

@@ -18,7 +18,7 @@ from saga.outputs import OutputFolder
 from saga.panel.build import build_panel
 from saga.panel.data import Panel
 from saga.panel.read import read_panel
-from saga.panel.selection import assign_splits
+from saga.panel.selection import assign_splits, members
 
 FORMAT_VERSION = 1
 FILES = ("model.json", "economy.json", "calibration.json", "forecaster.json", "weights.safetensors")
@@ -33,7 +33,7 @@ _NOT_STORED: dict[str, Any] = {
     "panel": {"path"},
 }
 _FIXED_BY_FIT = (
-    *(("model",), ("calibration",), ("economy", "wage_index"), ("window", "years")),
+    *(("model",), ("placebo",), ("calibration",), ("economy", "wage_index"), ("window", "years")),
     *(("panel", key) for key in ("continuous", "categorical", "groups")),
 )
 
@@ -56,11 +56,13 @@ class Model:
         paths: int | None = None,
         quantiles: Sequence[float] = QUANTILES,
         config: Mapping[str, Any] | str | Path | None = None,
+        weighted: bool = False,
     ) -> Forecast:
         """Forecast the people in `panel`, who may be new to the model.
 
         The forecast runs to `lifetime.last_age`, or for exactly `horizon` years. `config` changes
         settings that need no new fit, such as the growth, the discount rate or column names.
+        Only population statistics need the weight column, so it is read only if `weighted`.
         """
         settings = self.config.override(
             merge(
@@ -74,7 +76,8 @@ class Model:
                 raise SagaError(
                     f"'{'.'.join(keys)}' differs from the model's; that needs a new fit"
                 )
-        people = _as_panel(panel, settings.panel.model_copy(update={"weight": None}))
+        unweighted = settings.panel.model_copy(update={"weight": None})
+        people = _as_panel(panel, settings.panel if weighted else unweighted)
         predictor = self.predictor.with_config(settings)
         return Forecast(predictor, self.calibration, people, horizon, tuple(quantiles))
 
@@ -97,7 +100,7 @@ def fit(panel: PanelLike, config: ConfigLike = None) -> Model:
     people = _as_panel(panel, config.panel)
     split = assign_splits(people, config, with_test=False)
     train, validation, held_out = (
-        people.take(split == name) for name in ("train", "validation", "calibration")
+        members(people, split, name) for name in ("train", "validation", "calibration")
     )
     del people  # a register is too large to hold twice
     predictor = Predictor.fit(train, validation, config)

@@ -12,3 +12,5 @@ training:
   patience: 20
 gkos: {bootstrap: 1000}
 sampling: {paths: 500}
+gbt: {examples: 2000000, max_trees: 5000}
+evaluation: {replicates: {saga: 5, gkos: 5}, mirror_people: 500000}

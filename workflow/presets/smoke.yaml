@@ -4,3 +4,5 @@ model: {width: 16, layers: 1, heads: 2}
 training: {steps: 40, batch_size: 32, validate_every: 10}
 gkos: {bootstrap: 50, max_iterations: 2, particles: 16}
 sampling: {paths: 40}
+gbt: {examples: 1000, max_trees: 10}
+evaluation: {replicates: {saga: 2}}

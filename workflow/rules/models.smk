@@ -105,3 +105,24 @@ rule lifetime:
         job=plan.settings("lifetime"),
     shell:
         "{PYTHON:q} -m saga.workflow.steps.lifetime {params.job:q} {log:q} {output:q}"
+
+
+rule release:
+    """Bundle a model, its calibration tables and a mirror panel."""
+    input:
+        plan.files("release"),
+    output:
+        directory("results/release"),
+    log:
+        "results/logs/release/release.log",
+    benchmark:
+        "results/benchmarks/release/release.tsv"
+    priority: plan.priority("release")
+    threads: 1
+    resources:
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes("release"),
+    params:
+        job=plan.settings("release"),
+    shell:
+        "{PYTHON:q} -m saga.workflow.steps.release {params.job:q} {log:q} {output:q}"

@@ -41,3 +41,45 @@ rule render:
         job=plan.settings("render"),
     shell:
         "{PYTHON:q} -m saga.workflow.steps.render {params.job:q} {log:q} {output:q}"
+
+
+rule figure:
+    """Draw a figure."""
+    input:
+        plan.files("figure"),
+    output:
+        multiext("paper_tables/figures/{name}", ".png", ".pdf"),
+    log:
+        "results/logs/figure/{name}.log",
+    benchmark:
+        "results/benchmarks/figure/{name}.tsv"
+    priority: plan.priority("figure")
+    threads: 1
+    resources:
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes("figure"),
+    params:
+        job=plan.settings("figure"),
+    shell:
+        "{PYTHON:q} -m saga.workflow.steps.figure {params.job:q} {log:q} {output:q}"
+
+
+rule report:
+    """Put every table and figure on one page."""
+    input:
+        plan.files("report"),
+    output:
+        "paper_tables/report.html",
+    log:
+        "results/logs/report/report.log",
+    benchmark:
+        "results/benchmarks/report/report.tsv"
+    priority: plan.priority("report")
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=plan.minutes("report"),
+    params:
+        job=plan.settings("report"),
+    shell:
+        "{PYTHON:q} -m saga.workflow.steps.report {params.job:q} {log:q} {output:q}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import yaml
 from pydantic import Field, ValidationError, model_validator
@@ -11,7 +11,7 @@ from saga.config.panel import PanelConfig
 from saga.config.section import Section
 from saga.errors import SagaError
 
-ForecasterName = Literal["saga_plus", "saga", "gkos", "ar1"]
+ForecasterName = Literal["saga_plus", "saga", "lstm", "mlp", "gbt", "gbt_two_part", "gkos", "ar1"]
 Origin = Literal["last", "first"] | int
 Share = Annotated[float, Field(gt=0, lt=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
@@ -19,6 +19,8 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 MAX_AGE = 120
 MAX_HORIZON = 80
 MAX_PATHS = 10_000
+
+Horizon = Annotated[int, Field(ge=1, le=MAX_HORIZON)]
 
 
 class Window(Section):
@@ -65,12 +67,14 @@ class Split(Section):
     rules: Literal["origin", "paper"] = "origin"
     """`origin` selects people on what is known at the origin. `paper` also drops thin histories,
     leavers and extreme earners, which uses the future."""
+    look_ahead: bool = True
+    """`false`: the workflow fits and calibrates only on years up to the earliest test origin."""
 
 
 class ModelConfig(Section):
     name: ForecasterName = "saga_plus"
     """The forecaster."""
-    width: int = Field(64, ge=8, le=4096)
+    width: int = Field(64, ge=2, le=4096)
     """Width of the network."""
     layers: int = Field(2, ge=1, le=48)
     """Number of transformer blocks."""
@@ -82,6 +86,12 @@ class ModelConfig(Section):
     """Chance that training skips a residual branch."""
     auxiliary: tuple[str, ...] = ("industry", "occupation", "county", "region")
     """Categorical covariates that the auxiliary network of `saga` simulates, where present."""
+    head: Literal["quantile", "point", "mixture"] = "quantile"
+    """Output of `saga`, `lstm` and `mlp`."""
+    omit: tuple[Literal["age", "year", "flags"], ...] = ()
+    """Parts of the token that `saga`, `lstm` and `mlp` leave out."""
+    replicate: int = Field(0, ge=0)
+    """Another number fits the model with another seed, on the same people."""
 
     @model_validator(mode="after")
     def _whole_heads(self) -> Self:
@@ -105,6 +115,24 @@ class Training(Section):
     """Steps between checks of the validation loss."""
     patience: int = Field(8, ge=1)
     """Checks without improvement before training stops."""
+
+
+class Trees(Section):
+    horizons: tuple[Horizon, ...] = Field((1, 5, 10, 20, 30), min_length=1)
+    """Horizons that get their own trees. Others are interpolated."""
+    examples: int = Field(30_000, ge=100)
+    """Most training windows for each horizon."""
+    max_trees: int = Field(1_000, ge=1)
+    """Most trees in a model. Early stopping usually ends it sooner."""
+
+
+class Placebo(Section):
+    shuffle: Literal["years", "people"] | None = None
+    """At forecast time, shuffle each window's `years`, or swap windows between `people`."""
+    years: int | None = Field(None, ge=1)
+    """Show a network only this many of the window's last years."""
+    hide_earnings: bool = False
+    """Show a network none of the window's earnings."""
 
 
 class Sampling(Section):
@@ -170,14 +198,35 @@ class Synthetic(Section):
     gkos_people: int = Field(30_000, ge=200)
     """People in the GKOS world."""
 
+    @property
+    def people(self) -> int:
+        return self.train + self.calibration + self.test + self.holdout
+
 
 class Evaluation(Section):
-    models: tuple[ForecasterName, ...] = Field(("saga_plus", "saga", "gkos", "ar1"), min_length=1)
-    """Forecasters that the workflow compares."""
-    horizons: tuple[Annotated[int, Field(ge=1, le=MAX_HORIZON)], ...] = Field(
-        (1, 5, 10, 20, 30), min_length=1
-    )
+    models: tuple[ForecasterName, ...] = Field(get_args(ForecasterName), min_length=1)
+    """Forecasters in the tables of accuracy, coverage and cost."""
+    horizons: tuple[Horizon, ...] = Field((1, 5, 10, 20, 30), min_length=1)
     """Years ahead at which the workflow scores them."""
+    people: Literal["test", "calibration"] = "test"
+    """The set that is scored."""
+    subgroups: tuple[str, ...] = ()
+    """Columns to report results by, besides `panel.groups`."""
+    employer: str | None = None
+    """Column of numeric employer ids, for the subgroups by changes of employer."""
+    replicates: dict[ForecasterName, Annotated[int, Field(ge=1)]] = {"saga": 3, "gkos": 1}
+    """Seeds with which each model is fitted, to show the spread between them."""
+    schedules: tuple[str, ...] = ()
+    """Tax schedules, by name or file, in the panel's currency."""
+    recalibrate: bool = False
+    """Score each forecast after adjusting its whole distribution on the calibration people."""
+    mirror_people: int = Field(10_000, ge=100)
+    """Most people in the released mirror panel."""
+
+    @property
+    def focus(self) -> int:
+        """The horizon of the tables that show only one: the nearest to the paper's 10."""
+        return min(self.horizons, key=lambda horizon: abs(horizon - 10))
 
 
 class Config(Section):
@@ -189,6 +238,8 @@ class Config(Section):
     model: ModelConfig = ModelConfig()
     training: Training = Training()
     gkos: Gkos = Gkos()
+    gbt: Trees = Trees()
+    placebo: Placebo = Placebo()
     sampling: Sampling = Sampling()
     calibration: CalibrationConfig = CalibrationConfig()
     compute: Compute = Compute()

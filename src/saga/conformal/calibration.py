@@ -6,6 +6,7 @@ from itertools import product
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel
 
 from saga.config import MAX_HORIZON
@@ -56,6 +57,16 @@ class Calibration(BaseModel):
                 if fitted := Thresholds.fit(values[rows, k, j], *about):
                     thresholds[name][horizon] = fitted
         return cls(paths=config.sampling.paths, groups=config.panel.groups, thresholds=thresholds)
+
+    def table(self) -> pd.DataFrame:
+        """One row for each score, horizon, cell and level."""
+        return pd.DataFrame(
+            {"score": score, "horizon": horizon, "cell": cell, "level": level, "threshold": value}
+            for score, by_horizon in self.thresholds.items()
+            for horizon, fitted in by_horizon.items()
+            for cell, values in fitted.cells.items()
+            for level, value in zip(LEVELS, values, strict=True)
+        )
 
     def intervals(
         self, score: str, block: Block, horizons: np.ndarray, draws: np.ndarray

@@ -1,90 +1,116 @@
 """Scores and interval coverage for each held-out person and horizon."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from saga.conformal.calibration import Calibration, Intervals
+from saga.conformal.calibration import Calibration
+from saga.conformal.scores import SCORES
 from saga.conformal.thresholds import LEVELS, quintile, quintile_edges
-from saga.errors import SagaError
-from saga.evaluation.scoring import losses_on_all_scales, paper_scale
+from saga.evaluation.recalibration import recalibrate
+from saga.evaluation.scoring import LOSSES, SCALES, losses_on_all_scales, paper_scale
 from saga.forecasters.predictor import Block, Predictor
 from saga.panel.data import Panel
 from saga.panel.selection import backtests
 
 _ROUNDING = 1e-6  # an outcome on the edge of an interval is inside it
+_RECESSION = 2009
+_COLUMNS = [
+    *("person_id", "horizon", "birth_year", "weight", "income", "outcome"),
+    *(f"{scale}.{loss}" for scale, loss in product(SCALES, LOSSES)),
+    *(f"{name}.score_90" for name in SCORES),
+    *(
+        f"{variant}.{measure}_{level * 100:.0f}"
+        for variant, measure, level in product(["raw", *SCORES], ["covered", "width"], LEVELS)
+    ),
+]
 
 
-def score_people(
-    predictor: Predictor, calibration: Calibration, people: Panel, truth: Panel
-) -> pd.DataFrame:
-    """One row for each person and horizon with a known outcome in `truth`.
+@dataclass(frozen=True)
+class Scorer:
+    predictor: Predictor
+    calibration: Calibration
+    truth: Panel
+    levels: dict[int, np.ndarray]  # of a recalibrated distribution, by horizon
 
-    Columns `SCALE.LOSS`, `VARIANT.covered_LEVEL`, `VARIANT.width_LEVEL` and `group.COLUMN`, where
-    a variant is `raw` or the name of a conformal score.
-    """
-    config = predictor.config
-    usual = float(np.median(people.earnings[people.earnings > 0]))
-    rows = [
-        frame
-        for selection, horizons in backtests(
-            people, config.window, config.evaluation.horizons, truth
-        )
-        for block in predictor.blocks(selection, int(horizons.max()), "scoring")
-        for frame in _score_block(predictor, calibration, block, horizons, truth, usual)
-    ]
-    if not rows:
-        raise SagaError(
-            f"no test person has a full enough window and earnings {config.evaluation.horizons} "
-            "years after it; check window.origin and evaluation.horizons"
-        )
-    scores = pd.concat(rows, ignore_index=True)
-    fifths = scores.groupby("horizon")["income"].transform(lambda x: quintile(x, quintile_edges(x)))
-    return scores.assign(**{"group.income quintile": fifths.astype(int).astype(str)})
+    def score(self, people: Panel) -> pd.DataFrame:
+        """One row for each person and horizon with a known outcome.
 
+        Columns are `SCALE.LOSS`, `VARIANT.covered_LEVEL` and `VARIANT.width_LEVEL` (a variant is
+        `raw` or a conformal score; NaN if not calibrated), and labels under `group.` and `case.`.
+        """
+        config = self.predictor.config
+        usual = float(np.median(people.earnings[people.earnings > 0]))
+        tests = backtests(people, config.window, config.evaluation.horizons, self.truth)
+        rows = [
+            frame
+            for selection, horizons in tests
+            for block in self.predictor.blocks(selection, int(horizons.max()), "scoring")
+            for frame in self._rows(block, horizons, usual)
+        ]
+        scores = pd.concat(rows, ignore_index=True) if rows else pd.DataFrame()
+        scores = scores.reindex(columns=scores.columns.union(_COLUMNS, sort=False))
+        income = scores.groupby("horizon")["income"]
+        fifth = income.transform(lambda values: quintile(values, quintile_edges(values)))
+        scores["group.income quintile"] = fifth.astype(int).astype(str)
+        return scores.assign(converged=self.predictor.sampler.converged)
 
-def _score_block(
-    predictor: Predictor,
-    calibration: Calibration,
-    block: Block,
-    horizons: np.ndarray,
-    truth: Panel,
-    usual: float,
-) -> Iterator[pd.DataFrame]:
-    draws = predictor.marginals(block, horizons)
-    outcomes = truth.select(block.people.ids).earnings_after(block.origin, horizons)
-    variants = {"raw": Calibration().intervals("paper", block, horizons, draws)}
-    for score in calibration.thresholds:
-        variants[score] = calibration.intervals(score, block, horizons, draws)
-    about = pd.DataFrame(
-        {
-            "person_id": block.people.ids,
-            "weight": block.windows.latest_weight(),
+    def _rows(self, block: Block, horizons: np.ndarray, usual: float) -> Iterator[pd.DataFrame]:
+        draws = self.predictor.marginals(block, horizons)
+        outcomes = self.truth.select(block.people.ids).earnings_after(block.origin, horizons)
+        measures = dict(self._intervals(block, horizons, draws, np.nan_to_num(outcomes)))
+        about = self._describe(block)
+        for k, horizon in enumerate(horizons):
+            known = ~np.isnan(outcomes[:, k])
+            outcome, origin, own = outcomes[known, k], block.origin[known], draws[known, k]
+            if horizon in self.levels:
+                own = recalibrate(own, self.levels[horizon])
+            spans = (origin < _RECESSION) & (origin + horizon >= _RECESSION)
+            columns = {name: values[known] for name, values in about.items()}
+            columns |= {
+                "horizon": horizon,
+                "outcome": outcome,
+                "case.spans 2009": spans.astype(str),
+            }
+            for scale, found in losses_on_all_scales(own, outcome, usual).items():
+                columns |= {f"{scale}.{name}": values for name, values in found.items()}
+            yield pd.DataFrame(columns | {name: x[known, k] for name, x in measures.items()})
+
+    def _describe(self, block: Block) -> dict[str, np.ndarray]:
+        config, windows = self.predictor.config, block.windows
+        about = {
+            "person_id": windows.ids.to_numpy(),
+            "birth_year": windows.birth_year,
+            "weight": windows.latest_weight(),
             "income": block.income,
-            **{f"group.{g}": block.windows.latest_label(g) for g in predictor.config.panel.groups},
         }
-    )
-    for k, horizon in enumerate(horizons):
-        known = ~np.isnan(outcomes[:, k])
-        outcome = outcomes[known, k]
-        columns = {"horizon": horizon, "outcome": outcome}
-        for scale, found in losses_on_all_scales(draws[known, k], outcome, usual).items():
-            columns |= {f"{scale}.{name}": values for name, values in found.items()}
-        for variant, intervals in variants.items():
-            found = _coverage(intervals, (known, k), outcome, needs_thresholds=variant != "raw")
-            columns |= {f"{variant}.{name}": values for name, values in found.items()}
-        yield pd.concat([about[known].reset_index(drop=True), pd.DataFrame(columns)], axis=1)
+        for name in config.panel.groups + config.evaluation.subgroups:
+            about[f"group.{name}"] = windows.latest_label(name)
+        if config.evaluation.employer:
+            employer = pd.DataFrame(windows.continuous[config.evaluation.employer]).ffill(axis=1)
+            changes = (employer.diff(axis=1).abs() > 0).sum(axis=1)
+            labels = np.select([changes == 0, changes < 4], ["0", "1 to 3"], "4 or more")
+            about["group.employer changes"] = np.where(employer.iloc[:, -1].isna(), "", labels)
+        return about
 
-
-def _coverage(
-    intervals: Intervals, cells: tuple[np.ndarray, int], outcome: np.ndarray, needs_thresholds: bool
-) -> dict[str, np.ndarray]:
-    unusable = (intervals.basis[cells] == "none") & needs_thresholds
-    columns = {}
-    for level, lower, upper in zip(LEVELS, intervals.lower, intervals.upper, strict=True):
-        lower, upper = lower[cells], upper[cells]
-        inside = (lower * (1 - _ROUNDING) <= outcome) & (outcome <= upper * (1 + _ROUNDING))
-        columns[f"covered_{level * 100:.0f}"] = inside
-        columns[f"width_{level * 100:.0f}"] = paper_scale(upper) - paper_scale(lower)
-    return {name: np.where(unusable, np.nan, values) for name, values in columns.items()}
+    def _intervals(
+        self, block: Block, horizons: np.ndarray, draws: np.ndarray, outcomes: np.ndarray
+    ) -> Iterator[tuple[str, np.ndarray]]:
+        """Named (N, H) measures."""
+        for name, score in SCORES.items():
+            yield f"{name}.score_90", score(draws).of(outcomes, 0.9)
+        variants = {"raw": Calibration().intervals("paper", block, horizons, draws)}
+        for name in self.calibration.thresholds:
+            variants[name] = self.calibration.intervals(name, block, horizons, draws)
+        for variant, found in variants.items():
+            blank = np.where((found.basis == "none") & (variant != "raw"), np.nan, 0)
+            for level, lower, upper in zip(LEVELS, found.lower, found.upper, strict=True):
+                inside = (lower * (1 - _ROUNDING) <= outcomes) & (
+                    outcomes <= upper * (1 + _ROUNDING)
+                )
+                width = paper_scale(upper) - paper_scale(lower)
+                yield f"{variant}.covered_{level * 100:.0f}", inside + blank
+                yield f"{variant}.width_{level * 100:.0f}", width + blank

@@ -11,6 +11,7 @@ from saga.forecasters.predictor import Block, Predictor
 from saga.lifetime.sums import Lifetimes, interpolate
 from saga.panel.data import Panel
 from saga.panel.selection import select
+from saga.tax import Schedule, load_schedule
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class LifetimeDraws:
     zero_share: np.ndarray  # (N,) of those years, over all paths
     observed: np.ndarray  # (N,) NaN unless the person was followed to the last age
     observed_zero_share: np.ndarray  # (N,) of the same years, where they are known
+    taxes: np.ndarray  # (N, schedules, M) present values
+    observed_taxes: np.ndarray  # (N, schedules)
 
     def save(self, path: Path) -> None:
         np.savez(path, **vars(self))
@@ -37,11 +40,14 @@ def draw_lifetimes(predictor: Predictor, people: Panel, truth: Panel) -> Lifetim
         raise SagaError("no test person has a full enough window; check the settings in 'window'")
     longest = predictor.last_age - int((selection.origin - selection.panel.birth_year).min())
     blocks = predictor.blocks(selection, longest, "drawing lifetimes")
-    parts = [_draw(predictor, block, truth.select(block.people.ids)) for block in blocks]
+    schedules = [load_schedule(name) for name in predictor.config.evaluation.schedules]
+    parts = [_draw(predictor, block, truth.select(block.people.ids), schedules) for block in blocks]
     return LifetimeDraws(*map(np.concat, zip(*parts, strict=True)))
 
 
-def _draw(predictor: Predictor, block: Block, truth: Panel) -> list[np.ndarray]:
+def _draw(
+    predictor: Predictor, block: Block, truth: Panel, schedules: list[Schedule]
+) -> list[np.ndarray]:
     last_age = np.full(len(truth), predictor.last_age)
     lifetimes = Lifetimes(block.people, block.origin, last_age, predictor.config.lifetime)
     paths = predictor.paths(block, (last_age - lifetimes.origin_age).clip(1))
@@ -52,6 +58,9 @@ def _draw(predictor: Predictor, block: Block, truth: Panel) -> list[np.ndarray]:
     followed = (truth.last_observed - truth.birth_year >= last_age) & counted.any(axis=1)
     outcomes = truth.earnings_after(block.origin, horizons)
     known = counted & ~np.isnan(outcomes)
+    taxes = np.zeros((len(truth), len(schedules), 1 + paths.shape[2]), np.float32)
+    for k, schedule in enumerate(schedules):
+        taxes[:, k] = lifetimes.total(np.dstack([filled.astype(np.float32), paths]), schedule.tax)
     columns = [
         block.windows.latest_weight(),
         lifetimes.total(paths),
@@ -59,5 +68,7 @@ def _draw(predictor: Predictor, block: Block, truth: Panel) -> list[np.ndarray]:
         ((paths == 0).mean(axis=2) * counted).sum(axis=1) / counted.sum(axis=1).clip(1),
         np.where(followed, lifetimes.total(filled[..., None])[:, 0], np.nan),
         (known & (outcomes == 0)).sum(axis=1) / known.sum(axis=1).clip(1),
+        taxes[..., 1:],
+        taxes[..., 0],
     ]
     return [column[~lifetimes.empty] for column in columns]

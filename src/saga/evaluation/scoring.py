@@ -3,8 +3,11 @@
 import numpy as np
 
 from saga.errors import SagaError
+from saga.forecasters.quantile_curve import LEVELS
 
-PINBALL_LEVELS = np.array([0.05, 0.10, 0.25, 0.50, 0.75, 0.90, 0.95])
+SCALES = ("paper", "positive", "money")
+LOSSES = ("crps", "mae", "mse", "pinball")
+PINBALL_LEVELS = np.array(LEVELS)
 
 
 def losses(

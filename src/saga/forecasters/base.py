@@ -18,6 +18,8 @@ class Sampler(ABC):
     `saga.panel.economy`). Calibration, lifetime sums and scoring are built on `sample`.
     """
 
+    converged = True  # whether a fit, if there was one, met its own stopping rule
+
     @abstractmethod
     def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         """(N, horizon, M) float32 earnings in the years after `windows.end`.
@@ -33,8 +35,6 @@ class Sampler(ABC):
 
 class Forecaster(Sampler):
     """A sampler that learns from a panel and can be stored."""
-
-    converged: bool  # whether the fit met its own stopping rule
 
     @classmethod
     @abstractmethod

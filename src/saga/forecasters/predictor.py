@@ -14,6 +14,7 @@ from saga.errors import SagaError
 from saga.forecasters.base import Forecaster, Sampler
 from saga.forecasters.registry import forecaster_class
 from saga.noise import Noise
+from saga.panel import placebo
 from saga.panel.data import Panel
 from saga.panel.economy import Economy
 from saga.panel.selection import Selection, supported_ages
@@ -66,8 +67,9 @@ class Predictor:
         if not (train.earnings > 0).any():
             raise SagaError("nobody in the train set has positive earnings")
         economy = Economy.estimate(train, config)
+        reseeded = config.model_copy(update={"seed": config.seed + config.model.replicate})
         forecaster = forecaster_class(config.model.name).fit(
-            economy.deflate(train, None), economy.deflate(validation, None), config
+            economy.deflate(train, None), economy.deflate(validation, None), reseeded
         )
         if not forecaster.converged:
             log.warning("%s was still improving when its fit ended", config.model.name)
@@ -105,16 +107,20 @@ class Predictor:
         """(N, max horizon, M) earnings. Years past a person's own `horizon` (N,) mean nothing."""
         longest = int(horizon.max())
         draws = np.zeros((len(horizon), longest, self.config.sampling.paths), np.float32)
+        shown = self._shown(block)
         band = np.where(horizon > 0, (longest - horizon) // _HORIZON_STEP, -1)
         for rows in (band == k for k in np.unique(band[band >= 0])):
-            windows, years = block.windows.take(rows), int(horizon[rows].max())
+            windows, years = shown.take(rows), int(horizon[rows].max())
             draws[rows, :years] = self.sampler.sample(windows, years, self._noise(windows))
         return self._in_money(draws, block, np.arange(1, longest + 1))
 
     def marginals(self, block: Block, horizons: np.ndarray) -> np.ndarray:
         """(N, len(horizons), M) the same years of `paths`, sorted."""
-        draws = self.sampler.marginals(block.windows, horizons, self._noise(block.windows))
+        draws = self.sampler.marginals(self._shown(block), horizons, self._noise(block.windows))
         return self._in_money(draws, block, horizons)
+
+    def _shown(self, block: Block) -> Panel:
+        return placebo.hide(placebo.shuffle(block.windows, self.config), self.config)
 
     def _noise(self, windows: Panel) -> Noise:
         return Noise(windows.ids, self.config.sampling.paths, self.config.seed)

@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 FORECASTERS: dict[ForecasterName, tuple[str, str]] = {
     "saga_plus": ("saga.forecasters.neural.plus.forecaster", "PlusForecaster"),
     "saga": ("saga.forecasters.neural.published.forecaster", "PublishedForecaster"),
+    "lstm": ("saga.forecasters.neural.published.forecaster", "PublishedForecaster"),
+    "mlp": ("saga.forecasters.neural.published.forecaster", "PublishedForecaster"),
+    "gbt": ("saga.forecasters.gbt", "TreeForecaster"),
+    "gbt_two_part": ("saga.forecasters.gbt", "TreeForecaster"),
     "gkos": ("saga.forecasters.gkos", "GkosForecaster"),
     "ar1": ("saga.forecasters.ar1", "Ar1Forecaster"),
 }

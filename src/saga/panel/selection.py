@@ -94,13 +94,17 @@ def assign_splits(panel: Panel, config: Config, with_test: bool) -> np.ndarray:
     for name, share in shares.items():
         pool = order[names[order] == "train"]
         names[pool[: round(share * len(pool))]] = name
-    for name in SPLITS if with_test else SPLITS[:-1]:
-        if not (names == name).any():
-            raise SagaError(
-                f"none of the {len(panel):,} people is in the {name} set; "
-                "use a larger panel or change the settings under 'split'"
-            )
     return names
+
+
+def members(panel: Panel, split: np.ndarray, name: str) -> Panel:
+    """The people whom `assign_splits` put in one set."""
+    if not (split == name).any():
+        raise SagaError(
+            f"none of the {len(panel):,} people is in the {name} set; "
+            "use a larger panel or change the settings under 'split'"
+        )
+    return panel.take(split == name)
 
 
 def _fails_paper_rules(panel: Panel, window: Window) -> np.ndarray:

@@ -2,34 +2,28 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
-
-from saga.config import Config, load_config
-
-# Known truths that stand in for a fitted model. Each module has `predictor(config)`.
-REFERENCES = {"oracle": "saga.evaluation.oracle", "true_gkos": "saga.evaluation.true_gkos"}
 
 
 class Job(BaseModel):
     settings: dict[str, Any] = {}  # only the part of the config that the step depends on
     inputs: dict[str, str] = {}
-    reference: str | None = None
-    table: str = ""
-    runs: list["Job"] = []  # behind a table
-    label: str = ""  # of a run in a table
-    data: str = ""  # says what the run's panel is
+    about: dict[str, Any] = {}  # further fields of `Run`
+    name: str = ""  # of a table or figure
+    runs: list["Job"] = []  # behind it
     code: str = ""
-
-    @property
-    def config(self) -> Config:
-        return load_config(self.settings)
 
     def files(self) -> Iterator[str]:
         yield from self.inputs.values()
         for run in self.runs:
             yield from run.files()
+
+    @property
+    def paths(self) -> dict[str, Path]:
+        return {name: Path(path) for name, path in self.inputs.items()}
 
     def to_json(self) -> str:
         """With sorted keys, so that Snakemake sees a change only when there is one."""

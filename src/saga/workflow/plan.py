@@ -1,50 +1,32 @@
 """Which jobs the workflow has, and what each one reads."""
 
-import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
+from itertools import product
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from saga.config import Config, Section, merge, read_yaml
+from saga.config import Config, read_yaml
+from saga.evaluation.references import REFERENCES
 from saga.forecasters.registry import FORECASTERS
+from saga.workflow.experiments import Experiments, Need, Product, Setup
 from saga.workflow.fingerprint import fingerprint
-from saga.workflow.job import REFERENCES, Job
-from saga.workflow.settings import Settings, needed_by
+from saga.workflow.job import Job
+from saga.workflow.settings import Settings
+from saga.workflow.slices import needed_by
 
-_STAMP = Path("results/.stamp")
+_STAMP = "results/.stamp"
 _OUTPUTS = {
     "data": "results/data/{}",
     "fit": "results/fit/{}",
     "calibrate": "results/calibrate/{}.json",
     "score": "results/score/{}.parquet",
     "lifetime": "results/lifetime/{}.npz",
+    "release": "results/release",
+    "table": "results/table/{}.parquet",
+    "figure": "paper_tables/figures/{}.png",
 }
-
-
-class _RunEntry(Section):
-    config: dict[str, Any] = {}
-    label: str | None = None
-    reference: str | None = None
-    calibrated: bool = True
-
-
-class _TableEntry(Section):
-    step: Literal["data", "fit", "score", "lifetime"]
-    runs: list[str]
-    synthetic_only: bool = False
-
-
-class _Experiments(Section):
-    runs: dict[str, _RunEntry]
-    tables: dict[str, _TableEntry]
-
-
-@dataclass(frozen=True)
-class _Run:
-    entry: _RunEntry
-    config: Config
+_READS = {"settings": [], "model": ["data", "fit"], "release": ["data", "fit", "release"]}
 
 
 class Plan:
@@ -53,126 +35,161 @@ class Plan:
     def __init__(self, root: Path, given: Mapping[str, Any], typed_in: Path) -> None:
         self._settings = Settings(root, given, typed_in)
         self.config = self._settings.resolve({})
-        experiments = _Experiments(**read_yaml(root / "workflow" / "experiments.yaml"))
-        entries = {name: _RunEntry() for name in ["base", *FORECASTERS]} | experiments.runs
-        self._runs = {}
-        for name, entry in entries.items():
-            model = {"model": {"name": name}} if name in FORECASTERS else {}
-            simulated = entry.reference or "synthetic" in entry.config
-            if not (simulated and self.config.panel.path):
-                self._runs[name] = _Run(entry, self._settings.resolve(merge(model, entry.config)))
-        self._runs["base"] = self._runs.pop("base")  # last, so that it lends its name to no result
-        self.tables = {
-            name: table
-            for name, table in experiments.tables.items()
-            if not (table.synthetic_only and self.config.panel.path)
+        self._experiments = Experiments(**read_yaml(root / "workflow" / "experiments.yaml"))
+        self.tables = self._experiments.tables
+        figures = self._experiments.figures.items()
+        self.figures = {
+            name: figure for name, figure in figures if not figure.obstacle(self.config)
         }
-        self.job = cache(self._job)
+        self.job, self._setup = cache(self._job), cache(self._new_setup)
+        self._owners: dict[tuple[str, str], str] = {}
+        self._makers: dict[str, tuple[str, str]] = {}  # the job behind each file
+        self._ranks: dict[tuple[str, str], int] = {}
+        self._rank_jobs()
         # Committed tables are older than this file, so a fresh clone recomputes them.
-        if not _STAMP.exists():
-            _STAMP.parent.mkdir(exist_ok=True)
-            _STAMP.touch()
+        if not (stamp := Path(_STAMP)).exists():
+            stamp.parent.mkdir(exist_ok=True)
+            stamp.touch()
 
     def files(self, step: str) -> Callable[[Any], list[str]]:
-        return lambda wildcards: list(dict.fromkeys(self.job(step, wildcards.name).files()))
+        return lambda wildcards: list(dict.fromkeys(self.job(step, _name(wildcards)).files()))
 
     def settings(self, step: str) -> Callable[[Any], str]:
-        return lambda wildcards: self.job(step, wildcards.name).to_json()
+        return lambda wildcards: self.job(step, _name(wildcards)).to_json()
 
     def priority(self, step: str) -> Callable[[Any], int]:
         """Jobs behind an earlier table go first."""
+        return lambda wildcards: self._ranks.get((step, _name(wildcards)), 0)
 
-        def rank(wildcards: Any) -> int:
-            found = [(step, wildcards.name) in self._behind("render", t) for t in self.tables]
-            return len(found) - found.index(True) if any(found) else 0
-
-        return rank
-
-    def memory_mb(self, wildcards: Any) -> int:
-        config = self.config
-        if config.panel.path:
-            path = Path(config.panel.path)
-            size = sum(file.stat().st_size for file in [path, *path.rglob("*")])
-            return 2_000 + 15 * size // 2**20
-        return 2_000 + self._people // 60
+    @property
+    def memory_mb(self) -> int:
+        if not self.config.panel.path:
+            return 2_000 + self.config.synthetic.people // 100
+        path = Path(self.config.panel.path)
+        return 2_000 + 15 * sum(file.stat().st_size for file in [path, *path.rglob("*")]) // 2**20
 
     def minutes(self, step: str) -> int:
         """A generous bound on the run time, for cluster schedulers."""
-        steps = self.config.training.steps or 0
-        training = steps * self.config.training.batch_size // 200_000 if step == "fit" else 0
-        return 30 + training + math.ceil(self._people / 2_000)
+        examples = (self.config.training.steps or 0) * self.config.training.batch_size
+        return 30 + self.memory_mb // 100 + (examples // 500_000 if step == "fit" else 0)
 
-    @property
-    def _people(self) -> int:
-        sizes = self.config.synthetic
-        return sizes.train + sizes.calibration + sizes.test + sizes.holdout
+    def _rank_jobs(self) -> None:
+        """Visits every job in one fixed order, which also settles who owns a shared result."""
+
+        def visit(job: tuple[str, str], rank: int) -> None:
+            if job not in self._ranks:
+                self._ranks[job] = rank
+                for file in self.job(*job).files():
+                    if file in self._makers:
+                        visit(self._makers[file], rank)
+
+        for rank, table in reversed(list(enumerate(reversed(self.tables), start=1))):
+            visit(("render", table), rank)
+        visit(("report", ""), 0)
+
+    def _new_setup(self, name: str) -> Setup:
+        model, _, variant = name.partition("-")
+        return self._experiments.setup(self._settings, model, variant or "base")
 
     def _job(self, step: str, name: str) -> Job:
         module = f"saga.workflow.steps.{step}"
-        if step == "render":
-            inputs = {"table": f"results/table/{name}.parquet", "stamp": str(_STAMP)}
-            return Job(table=name, inputs=inputs, code=fingerprint(module))
         if step == "table":
-            runs = [self._row(run, self.tables[name].step) for run in self._runs_of(name)]
             code = fingerprint(module, f"saga.evaluation.tables.{name}")
-            return Job(table=name, runs=runs, code=code)
-        run = self._runs[name]
+            return self._product(name, self.tables[name], code)
+        if step == "figure":
+            code = fingerprint(module, f"saga.report.figures.{name}")
+            job = self._product(name, self.figures[name], code)
+            return job.model_copy(update={"inputs": {"stamp": _STAMP}})
+        if step == "render":
+            inputs = {"table": self._output("table", name), "stamp": _STAMP}
+            return Job(name=name, inputs=inputs, code=fingerprint(module))
+        if step == "report":
+            return self._report(fingerprint(module))
         if step == "data":
-            return Job(settings=needed_by(step, run.config), code=fingerprint(module))
-        reference = run.entry.reference
-        sampler = REFERENCES[reference] if reference else FORECASTERS[run.config.model.name][0]
-        inputs = {"data": self._output("data", name)}
-        if step != "fit" and not reference:
-            inputs["fit"] = self._output("fit", name)
-        if step == "score" and run.entry.calibrated:
-            inputs["calibration"] = self._output("calibrate", name)
-        config = run.config.override({"model": {"name": "gkos"}}) if reference else run.config
-        settings, code = needed_by(step, config), fingerprint(module, sampler)
-        return Job(settings=settings, inputs=inputs, reference=reference, code=code)
+            config = self._settings.resolve({"synthetic": {"world": name}})
+            return Job(settings=needed_by(step, config), code=fingerprint(module))
+        return self._run_job(step, name or self.config.model.name, module)
 
-    def _runs_of(self, table: str) -> list[str]:
-        models = list(self.config.evaluation.models)
-        names = [run for x in self.tables[table].runs for run in (models if x == "models" else [x])]
-        return [name for name in names if name in self._runs]
+    def _run_job(self, step: str, name: str, module: str) -> Job:
+        setup = self._setup(name)
+        reference = setup.model in REFERENCES
+        steps = ["data"] + ["fit"] * (step != "fit" and not reference)
+        steps += ["calibrate"] * (step == "score" and setup.variant.calibrated)
+        inputs = {earlier: self._output(earlier, name) for earlier in steps}
+        if step == "lifetime":
+            inputs |= {x: x for x in setup.config.evaluation.schedules if Path(x).is_file()}
+        sampler = REFERENCES[setup.model] if reference else FORECASTERS[setup.config.model.name][0]
+        return Job(
+            settings=needed_by(step, setup.config),
+            inputs=inputs,
+            about={"model": setup.model} if reference else {},
+            code=fingerprint(module, sampler),
+        )
+
+    def _product(self, name: str, wanted: Product, code: str) -> Job:
+        about = {"data": self._describe(self.config), "skipped": wanted.obstacle(self.config)}
+        runs = [Job(inputs={table: self._output("table", table)}) for table in wanted.tables]
+        if not about["skipped"]:
+            runs += [self._row(run, need.step) for need in wanted.needs for run in self._runs(need)]
+        if not runs:
+            about["skipped"] = about["skipped"] or "evaluation.models includes none of its models"
+        return Job(name=name, runs=runs, about=about, code=code)
+
+    def _runs(self, need: Need) -> Iterator[str]:
+        evaluation = self.config.evaluation
+        aliases = {"all": evaluation.models, "own": (self.config.model.name,)}
+        allowed = {*evaluation.models, *(() if self.config.panel.path else REFERENCES)}
+        models = [m for x in need.models for m in aliases.get(x, [x] * (x in allowed))]
+        for variant, model in product(need.variants, models):
+            name = model if variant == "base" else f"{model}-{variant}"
+            chosen = self._setup(name).config.model
+            if chosen.replicate < evaluation.replicates.get(chosen.name, 1):
+                yield name
 
     def _row(self, name: str, step: str) -> Job:
-        run = self._runs[name]
-        settings = needed_by("score" if step == "data" else step, run.config)
-        if step == "data":
-            settings = {k: v for k, v in settings.items() if k in _DESCRIBE_THE_SAMPLE}
-        if step == "score":
-            settings["calibration"] = run.config.calibration.model_dump()
+        setup = self._setup(name)
+        steps = [] if setup.skipped else _READS.get(step, [step])
+        about = {
+            "model": setup.model,
+            "variant": setup.variant_name,
+            "title": setup.variant.title,
+            "where": setup.variant.where,
+            "skipped": setup.skipped,
+            "data": self._describe(setup.config),
+        }
         return Job(
-            settings=settings,
-            inputs={step: self._output(step, name)},
-            label=run.entry.label or name,
-            data=self._describe(run.config),
+            settings=needed_by(f"read {step}", setup.config),
+            inputs={earlier: self._output(earlier, name) for earlier in steps},
+            about={key: value for key, value in about.items() if value},
         )
+
+    def _report(self, code: str) -> Job:
+        inputs = {f"table {name}": self._output("table", name) for name in self.tables}
+        inputs |= {f"figure {name}": self._output("figure", name) for name in self.figures}
+        inputs |= {"data": self._output("data", self.config.model.name), "stamp": _STAMP}
+        return Job(settings=self.config.model_dump(mode="json"), inputs=inputs, code=code)
 
     def _describe(self, config: Config) -> str:
         if config.panel.path:
             source = f"The panel {Path(config.panel.path).name}"
         elif config.synthetic.world == "gkos":
-            source = f"Simulated GKOS world of {config.synthetic.gkos_people:,} people"
+            source = "Simulated GKOS world"
         else:
-            source = f"Synthetic register of {self._people:,} people, not Swedish records"
+            source = "Synthetic register, not Swedish records"
         return f"{source} (preset {self._settings.preset}, seed {config.seed})"
 
     def _output(self, step: str, name: str) -> str:
-        if step == "data" and (path := self._runs[name].config.panel.path):
-            return path
-        return _OUTPUTS[step].format(self._owner(step, name))
-
-    def _owner(self, step: str, name: str) -> str:
-        """The first run whose job for this step is the same, so that it is done once."""
-        fitted = (k for k, run in self._runs.items() if step != "fit" or not run.entry.reference)
-        return next(other for other in fitted if self.job(step, other) == self.job(step, name))
-
-    def _behind(self, step: str, name: str) -> set[tuple[str, str]]:
-        """This job and all that it waits for."""
-        earlier = (Path(file) for file in self.job(step, name).files())
-        jobs = {(f.parent.name, f.stem) for f in earlier if f.parent.parent == _STAMP.parent}
-        return {(step, name)}.union(*(self._behind(*job) for job in jobs))
+        """The file of this job, or of the first one asked for that is the same."""
+        if step == "data":
+            config = self._setup(name).config
+            if config.panel.path:
+                return config.panel.path
+            name = config.synthetic.world
+        name = "" if step == "release" else name
+        owner = self._owners.setdefault((step, self.job(step, name).to_json()), name)
+        self._makers[_OUTPUTS[step].format(owner)] = step, owner
+        return _OUTPUTS[step].format(owner)
 
 
-_DESCRIBE_THE_SAMPLE = ("seed", "synthetic", "panel", "split", "window")
+def _name(wildcards: Any) -> str:
+    return getattr(wildcards, "name", "")

@@ -7,9 +7,6 @@ from typing import Any
 from saga.config import Config, load_config, merge, read_yaml
 from saga.errors import SagaError
 
-_SECTIONS_OF_FIT = {"gkos": ["gkos"], "ar1": []}
-_NEURAL_SECTIONS = ["model", "training", "compute"]
-
 
 class Settings:
     """From weakest to strongest: a world's defaults, config.yaml, the preset, the user, a run."""
@@ -53,32 +50,3 @@ def _locate(path: str, typed_in: Path) -> str:
         if candidate.exists():
             return str(candidate.resolve())
     raise SagaError(f"panel.path: {path}: no such file")
-
-
-def needed_by(step: str, config: Config) -> dict[str, Any]:
-    """The settings that can change the result of `step`. Its job gets no others."""
-    keys = ["seed"]
-    if not config.panel.path:
-        sizes = ["gkos_people"] if config.synthetic.world == "gkos" else _REGISTER_KEYS
-        keys += [f"synthetic.{key}" for key in ["world", *sizes]]
-    if step != "data":
-        keys += ["panel", "split", "window", "model.name", "economy.wage_index"]
-        keys += _SECTIONS_OF_FIT.get(config.model.name, _NEURAL_SECTIONS)
-    if step in {"calibrate", "score", "lifetime"}:
-        keys += ["sampling", "economy"]
-        keys += ["lifetime"] if step == "lifetime" else ["evaluation.horizons"]
-    dumped = config.model_dump(mode="json")
-    needed = merge(*(_pick(dumped, key.split(".")) for key in keys))
-    if step == "fit":
-        del needed["panel"]["groups"], needed["panel"]["weight"]
-        if config.split.rules == "origin":
-            del needed["window"]["origin"]
-    return needed
-
-
-_REGISTER_KEYS = ["train", "calibration", "test", "holdout", "growth"]
-
-
-def _pick(settings: dict[str, Any], keys: list[str]) -> dict[str, Any]:
-    head, *rest = keys
-    return {head: _pick(settings[head], rest) if rest else settings[head]}

@@ -1,30 +1,16 @@
-"""One module for each table, with `build(results)` giving its long frame.
+"""One module for each table, with `build(runs)` giving its long frame.
 
 A frame has key columns, then `value`, `se` and `n`, and may say in `note` why a value is empty.
 """
 
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from saga.config import Config
-
 LEAST_PEOPLE = 10  # in a cell; fewer could identify someone
 
 Row = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Result:
-    """One run's input to a table."""
-
-    label: str
-    data: str  # says what the panel is
-    config: Config
-    path: Path
 
 
 def empty(n: int, note: str) -> Row:

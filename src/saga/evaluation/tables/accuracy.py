@@ -1,17 +1,20 @@
 """Mean scores of every model at every horizon, on three scales."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from saga.evaluation.scoring import paper_scale
-from saga.evaluation.tables import Result, Row, mean
+from saga.evaluation.run import Run
+from saga.evaluation.scoring import SCALES, paper_scale
+from saga.evaluation.tables import Row, mean
+from saga.evaluation.tables.comparison import convergence
 from saga.evaluation.tables.coverage import interval_mean
 
 
 def _metrics(scores: pd.DataFrame, conformal_score: str) -> Iterator[tuple[str, str, Row]]:
-    for scale in ("paper", "positive", "money"):
+    for scale in SCALES:
         for metric in ("crps", "mae", "pinball"):
             yield scale, metric, mean(scores[f"{scale}.{metric}"], scores["weight"])
         squared = mean(scores[f"{scale}.mse"], scores["weight"])
@@ -23,15 +26,13 @@ def _metrics(scores: pd.DataFrame, conformal_score: str) -> Iterator[tuple[str, 
     yield "paper", "width_90", interval_mean(scores, f"{conformal_score}.width_90", 1 / spread)
 
 
-def build(results: list[Result]) -> pd.DataFrame:
+def build(runs: list[Run]) -> pd.DataFrame:
     rows = []
-    for result in results:
-        scores, config = pd.read_parquet(result.path), result.config
+    for run, horizon in product(runs, runs[0].config.evaluation.horizons):
+        scores = run.scores(horizon)
+        keys = {"model": run.model, "horizon": horizon}
         rows += [
-            {"model": result.label, "horizon": horizon, "scale": scale, "metric": metric} | row
-            for horizon in config.evaluation.horizons
-            for scale, metric, row in _metrics(
-                scores[scores["horizon"] == horizon], config.calibration.score
-            )
+            keys | {"scale": scale, "metric": metric} | row | convergence(scores)
+            for scale, metric, row in _metrics(scores, run.config.calibration.score)
         ]
     return pd.DataFrame(rows)

@@ -1,11 +1,11 @@
 """How often intervals hold the outcome, before and after calibration."""
 
-from collections.abc import Iterator
-
 import pandas as pd
 
 from saga.conformal.thresholds import LEVELS
-from saga.evaluation.tables import Result, Row, empty, mean
+from saga.evaluation.run import Run
+from saga.evaluation.tables import Row, empty, mean
+from saga.evaluation.tables.comparison import groups
 
 _VARIANTS = {"raw": "raw", "rank": "calibrated", "paper": "paper_score"}
 
@@ -18,21 +18,13 @@ def interval_mean(scores: pd.DataFrame, column: str, factor: float) -> Row:
     return mean(scores[column], scores["weight"], factor)
 
 
-def _groups(scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    yield "all", scores
-    for column in scores.filter(regex=r"^group\."):
-        for label, members in scores.groupby(column):
-            yield f"{column.removeprefix('group.')}: {label or 'unknown'}", members
-
-
-def build(results: list[Result]) -> pd.DataFrame:
+def build(runs: list[Run]) -> pd.DataFrame:
     rows = []
-    for result in results:
-        scores = pd.read_parquet(result.path)
-        for horizon in result.config.evaluation.horizons:
-            for group, members in _groups(scores[scores["horizon"] == horizon]):
+    for run in runs:
+        for horizon in run.config.evaluation.horizons:
+            for group, members in groups(run.scores(horizon)):
                 rows += [
-                    {"model": result.label, "horizon": horizon, "variant": variant, "group": group}
+                    {"model": run.model, "horizon": horizon, "variant": variant, "group": group}
                     | {"metric": f"coverage_{level * 100:.0f}"}
                     | interval_mean(members, f"{prefix}.covered_{level * 100:.0f}", 100)
                     for prefix, variant in _VARIANTS.items()

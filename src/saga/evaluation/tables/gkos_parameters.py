@@ -4,21 +4,18 @@ from typing import cast
 
 import pandas as pd
 
-from saga.evaluation.tables import Result
+from saga.evaluation.run import Run
 from saga.forecasters.gkos import GkosForecaster
-from saga.forecasters.predictor import Predictor
 
 
-def build(results: list[Result]) -> pd.DataFrame:
+def build(runs: list[Run]) -> pd.DataFrame:
     frames = []
-    for result in results:
-        config = result.config
-        predictor = Predictor.load(result.path, config)
+    for run in (run for run in runs if not run.skipped):
+        config = run.config
+        predictor = run.predictor()
         forecaster = cast(GkosForecaster, predictor.sampler)
         world = "panel" if config.panel.path else config.synthetic.world
         estimates = forecaster.parameters().rename(columns={"parameter": "metric"})
         note = None if forecaster.converged else "the search had not converged"
-        frames.append(
-            estimates.assign(variant=world, n=predictor.people, note=note, data=result.data)
-        )
+        frames.append(estimates.assign(variant=world, n=predictor.people, note=note, data=run.data))
     return pd.concat(frames)[["variant", "metric", "value", "se", "n", "published", "note", "data"]]

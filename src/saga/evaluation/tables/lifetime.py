@@ -1,13 +1,14 @@
 """The distribution of lifetime earnings under each model, and as observed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
 
 from saga.conformal.draws import quantiles
 from saga.evaluation.lifetimes import LifetimeDraws
-from saga.evaluation.tables import LEAST_PEOPLE, Result, Row, empty, mean, too_few
+from saga.evaluation.run import Run
+from saga.evaluation.tables import LEAST_PEOPLE, Row, empty, mean, too_few
 from saga.lifetime.inequality import Population
 
 _RESAMPLES = 200
@@ -23,22 +24,25 @@ _STATISTICS: dict[str, tuple[Callable[[Population], np.ndarray], float]] = {
 }
 
 
-def distribution(totals: np.ndarray, weight: np.ndarray, seed: int) -> dict[str, Row]:
+def distribution(
+    totals: np.ndarray, weight: np.ndarray, seed: int, names: Iterable[str] = _STATISTICS
+) -> dict[str, Row]:
     """Statistics of (N, M) values, averaged over population draws.
 
     The standard error resamples people and takes one draw, as an observed population has.
     """
+    chosen = {name: _STATISTICS[name] for name in names}
     totals, weight = totals[weight > 0], weight[weight > 0]
     if (n := len(totals)) < LEAST_PEOPLE:
-        return dict.fromkeys(_STATISTICS, too_few(n))
+        return dict.fromkeys(chosen, too_few(n))
     rng, whole = np.random.default_rng(seed), Population(totals, weight)
-    found = np.array([statistic(whole) for statistic, _ in _STATISTICS.values()])
+    found = np.array([statistic(whole) for statistic, _ in chosen.values()])
     deviations = []
     for draw in np.arange(_RESAMPLES) % totals.shape[1]:
         people = rng.integers(n, size=n)
         sample = Population(totals[people, draw, None], weight[people])
-        deviations.append([f(sample)[0] for f, _ in _STATISTICS.values()] - found[:, draw])
-    rows = zip(_STATISTICS.items(), found.mean(axis=1), np.std(deviations, axis=0), strict=True)
+        deviations.append([f(sample)[0] for f, _ in chosen.values()] - found[:, draw])
+    rows = zip(chosen.items(), found.mean(axis=1), np.std(deviations, axis=0), strict=True)
     return {
         name: {"value": value, "se": se, "n": n}
         if tail * n >= LEAST_PEOPLE
@@ -52,15 +56,15 @@ def _model(draws: LifetimeDraws, weight: np.ndarray, seed: int) -> dict[str, Row
     return distribution(draws.totals, weight, seed) | {"zero_share": zeros}
 
 
-def build(results: list[Result]) -> pd.DataFrame:
+def build(runs: list[Run]) -> pd.DataFrame:
     columns: dict[tuple[str, str], dict[str, Row]] = {}
-    for result in results:
-        draws, seed = LifetimeDraws.load(result.path), result.config.seed
+    for run in runs:
+        draws, seed = LifetimeDraws.load(run.files["lifetime"]), run.config.seed
         followed = draws.weight * ~np.isnan(draws.observed)
         lower, upper = quantiles(np.sort(draws.totals), (0.05, 0.95))
         covered = mean((lower <= draws.observed) & (draws.observed <= upper), followed, 100)
-        columns[result.label, "all"] = _model(draws, draws.weight, seed)
-        columns[result.label, "followed"] = _model(draws, followed, seed) | {"coverage_90": covered}
+        columns[run.model, "all"] = _model(draws, draws.weight, seed)
+        columns[run.model, "followed"] = _model(draws, followed, seed) | {"coverage_90": covered}
     zeros = mean(draws.observed_zero_share, followed * draws.years, 100)
     observed = distribution(draws.observed[:, None], followed, seed)
     columns["observed", "followed"] = observed | {"zero_share": zeros}

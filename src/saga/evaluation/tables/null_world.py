@@ -2,20 +2,20 @@
 
 import pandas as pd
 
-from saga.evaluation.tables import Result, mean
+from saga.evaluation.run import Run
+from saga.evaluation.tables import mean
+from saga.evaluation.tables.comparison import convergence, excess
 
 
-def build(results: list[Result]) -> pd.DataFrame:
-    """The first result is the true model's. Gaps are paired by person."""
-    scores = [pd.read_parquet(r.path).set_index(["horizon", "person_id"]) for r in results]
+def build(runs: list[Run]) -> pd.DataFrame:
+    """The first run is the true model's."""
     rows = []
-    for result, own in zip(results, scores, strict=True):
-        for horizon, people in own.groupby("horizon"):
-            keys = {"model": result.label, "horizon": horizon, "scale": "paper"}
-            crps, weight = people["paper.crps"], people["weight"]
-            rows.append(keys | {"metric": "crps"} | mean(crps, weight))
-            if own is not scores[0]:
-                true = scores[0].loc[people.index, "paper.crps"]
-                percent = 100 / mean(true, weight)["value"]
-                rows.append(keys | {"metric": "crps_gap"} | mean(crps - true, weight, percent))
-    return pd.DataFrame(rows)
+    for run in runs:
+        for horizon in run.config.evaluation.horizons:
+            scores, true = run.scores(horizon), runs[0].scores(horizon)["paper.crps"]
+            found = {"crps": mean(scores["paper.crps"], scores["weight"])}
+            if run is not runs[0]:
+                found["crps_gap"] = excess(scores["paper.crps"], true, scores["weight"])
+            keys = {"model": run.model, "horizon": horizon, "scale": "paper"}
+            rows += [keys | {"metric": k} | row | convergence(scores) for k, row in found.items()]
+    return pd.DataFrame(rows).assign(data=runs[0].data)

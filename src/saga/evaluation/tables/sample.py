@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from saga.config import Window
-from saga.evaluation.tables import LEAST_PEOPLE, Result, Row, mean, too_few
+from saga.evaluation.run import Run
+from saga.evaluation.tables import LEAST_PEOPLE, Row, mean, too_few
 from saga.panel.data import Panel
-from saga.panel.read import read_panel
 from saga.panel.selection import SPLITS, assign_splits, select
 
 
@@ -33,13 +33,10 @@ def _describe(panel: Panel, window: Window) -> dict[str, Row]:
     }
 
 
-def build(results: list[Result]) -> pd.DataFrame:
-    (result,) = results
-    config = result.config
-    earnings_only = config.panel.model_copy(
-        update={"continuous": (), "categorical": (), "groups": ()}
-    )
-    panel = read_panel(config.panel.path or result.path / "panel.parquet", earnings_only)
+def build(runs: list[Run]) -> pd.DataFrame:
+    (run,) = runs
+    config = run.config
+    panel = run.panel()
     split = assign_splits(panel, config, with_test=True)
     groups = {
         name: panel.take(split == name) for name in dict.fromkeys([*SPLITS, *sorted(set(split))])

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from saga.config import Window
+from saga.config import Config
 from saga.errors import SagaError
+from saga.panel import placebo
 from saga.panel.data import Panel
 
 _CHUNK = 2_048  # examples cut from the panel together
@@ -13,8 +14,9 @@ _THIN_WINDOW_ODDS = 0.25
 
 
 class Examples:
-    def __init__(self, panel: Panel, window: Window, name: str) -> None:
-        self.panel, self.window = panel, window.years
+    def __init__(self, panel: Panel, config: Config, name: str) -> None:
+        window = config.window
+        self.panel, self.config = panel, config
         seen = panel.observed.cumsum(axis=1, dtype=np.int16)
         in_window = seen - np.pad(seen, ((0, 0), (window.years, 0)))[:, : -window.years]
         usable = (in_window > 0) & (seen < seen[:, -1:])
@@ -32,7 +34,8 @@ class Examples:
         person, column = np.unravel_index(rng.permutation(cell), self.panel.earnings.shape)
         origin = self.panel.start[person] + column
         later = int((self._last[person] - origin).max())
-        return self.panel.take(person).window(origin + later, self.window + later)
+        examples = self.panel.take(person).window(origin + later, self.config.window.years + later)
+        return placebo.hide(examples, self.config)
 
     def chunks(self, batch_size: int, rng: np.random.Generator) -> Iterator[Panel]:
         """Endless draws, each a whole number of batches."""

@@ -48,8 +48,8 @@ def train(network: Network, panel: Panel, validation: Panel, config: Config) -> 
         np.clip(len(panel) * _EXAMPLES_A_PERSON / settings.batch_size, *_STEP_RANGE)
     )
     rng = np.random.default_rng(config.seed)
-    batches = _batches(network, Examples(panel, config.window, "train"), settings.batch_size, rng)
-    held_out = Examples(validation, config.window, "validation").draw(
+    batches = _batches(network, Examples(panel, config, "train"), settings.batch_size, rng)
+    held_out = Examples(validation, config, "validation").draw(
         min(_VALIDATION_EXAMPLES, 8 * len(validation)), rng
     )
     checks = _split(network.encode(held_out), _EXAMPLES_AT_ONCE)

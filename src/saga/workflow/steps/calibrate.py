@@ -5,14 +5,15 @@ from pathlib import Path
 from saga.conformal.calibration import Calibration
 from saga.conformal.scores import SCORES
 from saga.workflow.job import Job
-from saga.workflow.loading import people_in, predictor_of
 from saga.workflow.steps import main
+from saga.workflow.steps.runs import run_of
 
 
 def calibrate(job: Job, out: Path) -> None:
-    (people,) = people_in(job, "calibration")
-    horizons = job.config.evaluation.horizons
-    calibration = Calibration.fit(predictor_of(job), people, list(SCORES), horizons)
+    run = run_of(job)
+    (people,) = run.people("calibration")
+    horizons = run.config.evaluation.horizons
+    calibration = Calibration.fit(run.predictor(), people, list(SCORES), horizons)
     out.write_text(calibration.model_dump_json(), "utf-8")
 
 

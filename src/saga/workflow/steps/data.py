@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from saga.config import load_config
 from saga.synthetic.worlds import write_world
 from saga.workflow.job import Job
 from saga.workflow.steps import main
@@ -9,7 +10,7 @@ from saga.workflow.steps import main
 
 def data(job: Job, out: Path) -> None:
     out.mkdir()
-    write_world(job.config, out)
+    write_world(load_config(job.settings), out)
 
 
 if __name__ == "__main__":

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from saga.evaluation.lifetimes import draw_lifetimes
 from saga.workflow.job import Job
-from saga.workflow.loading import people_in, predictor_of, truth_of
 from saga.workflow.steps import main
+from saga.workflow.steps.runs import run_of
 
 
 def lifetime(job: Job, out: Path) -> None:
-    (people,) = people_in(job, "test")
-    draw_lifetimes(predictor_of(job), people, truth_of(job, people)).save(out)
+    run = run_of(job)
+    (people,) = run.people("test")
+    draw_lifetimes(run.predictor(), people, run.truth(people)).save(out)
 
 
 if __name__ == "__main__":

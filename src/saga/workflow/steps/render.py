@@ -10,7 +10,7 @@ from saga.workflow.steps import main
 
 
 def render(job: Job, csv: Path, tex: Path, md: Path) -> None:
-    write_table(job.table, pd.read_parquet(job.inputs["table"]), csv, tex, md)
+    write_table(job.name, pd.read_parquet(job.inputs["table"]), csv, tex, md)
 
 
 if __name__ == "__main__":

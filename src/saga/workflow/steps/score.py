@@ -3,17 +3,23 @@
 from pathlib import Path
 
 from saga.conformal.calibration import Calibration
-from saga.evaluation.annual import score_people
+from saga.evaluation.annual import Scorer
+from saga.evaluation.recalibration import learn_levels
 from saga.workflow.job import Job
-from saga.workflow.loading import people_in, predictor_of, truth_of
 from saga.workflow.steps import main
+from saga.workflow.steps.runs import run_of
 
 
 def score(job: Job, out: Path) -> None:
-    (people,) = people_in(job, "test")
-    stored = Path(job.inputs["calibration"]).read_bytes() if "calibration" in job.inputs else "{}"
-    calibration = Calibration.model_validate_json(stored)
-    score_people(predictor_of(job), calibration, people, truth_of(job, people)).to_parquet(out)
+    run = run_of(job)
+    predictor, evaluation = run.predictor(), run.config.evaluation
+    people, held_out = run.people(evaluation.people, "calibration")
+    stored = run.files["calibrate"].read_bytes() if "calibrate" in run.files else "{}"
+    levels = learn_levels(predictor, held_out) if evaluation.recalibrate else {}
+    truth = run.truth(people) if evaluation.people == "test" else people
+    Scorer(predictor, Calibration.model_validate_json(stored), truth, levels).score(
+        people
+    ).to_parquet(out)
 
 
 if __name__ == "__main__":

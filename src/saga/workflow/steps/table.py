@@ -3,15 +3,24 @@
 from importlib import import_module
 from pathlib import Path
 
-from saga.evaluation.tables import Result
+import pandas as pd
+
+from saga.evaluation.tables.comparison import skipped
 from saga.workflow.job import Job
 from saga.workflow.steps import main
+from saga.workflow.steps.runs import run_of
 
 
 def table(job: Job, out: Path) -> None:
-    results = [Result(run.label, run.data, run.config, *map(Path, run.files())) for run in job.runs]
-    rows = import_module(f"saga.evaluation.tables.{job.table}").build(results)
-    (rows if "data" in rows else rows.assign(data=results[0].data)).to_parquet(out)
+    rows = pd.DataFrame()
+    if not job.about["skipped"]:
+        rows = import_module(f"saga.evaluation.tables.{job.name}").build(
+            list(map(run_of, job.runs))
+        )
+    if rows.empty:
+        reason = job.about["skipped"] or "evaluation.models leaves nothing to compare"
+        rows = pd.DataFrame([{"metric": "skipped"} | skipped(reason)])
+    (rows if "data" in rows else rows.assign(data=job.about["data"])).to_parquet(out)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from saga.config import Config
 from saga.errors import SagaError
-from saga.forecasters.neural.network import Vocabulary
+from saga.forecasters.vocabulary import Vocabulary
 from saga.panel.data import Panel
 from saga.panel.economy import year_effects
 from saga.panel.selection import supported_ages

@@ -7,10 +7,11 @@ from torch import Tensor
 from saga.config import Config
 from saga.forecasters.neural.network import Batch, Network
 from saga.forecasters.neural.published.auxiliary import Auxiliary
-from saga.forecasters.neural.published.heads import QuantileHeads
+from saga.forecasters.neural.published.backbones import BACKBONES
+from saga.forecasters.neural.published.heads import HEADS
 from saga.forecasters.neural.published.statistics import Statistics, numbers
 from saga.forecasters.neural.published.tokens import Tokens
-from saga.forecasters.neural.transformer import Packing, Transformer
+from saga.forecasters.neural.transformer import Packing
 from saga.noise import Noise
 from saga.panel.data import Panel
 
@@ -21,9 +22,9 @@ class PublishedNetwork(Network):
     def __init__(self, statistics: Statistics, config: Config) -> None:
         super().__init__(config)
         self.statistics = statistics
-        self.tokens = Tokens(statistics, config.model.width)
-        self.backbone = Transformer(config.model, self.window)
-        self.heads = QuantileHeads(statistics, config.model.width)
+        self.tokens = Tokens(statistics, config.model)
+        self.backbone = BACKBONES[config.model.name](config.model, self.window)
+        self.heads = HEADS[config.model.head](statistics, config.model.width)
         self.auxiliary = Auxiliary(statistics, config.model.auxiliary)
 
     def encode(self, panel: Panel) -> Batch:
@@ -51,14 +52,10 @@ class PublishedNetwork(Network):
 
     def losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         logs, packing = batch["numbers"][..., 0], Packing(batch["length"])
-        known = ~logs.isnan()
-        seen = known.cumsum(1)
-        mean = logs.nan_to_num().cumsum(1) / seen
+        mean = logs.nan_to_num().cumsum(1) / (~logs.isnan()).cumsum(1)
         # Rolling wraps the last column around, where it meets no usable token.
         following, next_codes = (packing.pack(x.roll(-1, 1)) for x in (logs, batch["codes"]))
-        usable = (
-            ~following.isnan() & packing.pack(seen > 0) & (packing.position < logs.shape[1] - 1)
-        )
+        usable = ~following.isnan() & (packing.position < logs.shape[1] - 1)
         with self.hardware.autocast():
             state = self.states(batch, packing)
             path = self.auxiliary.path_features(
@@ -67,9 +64,9 @@ class PublishedNetwork(Network):
             entropy = self.auxiliary.loss(
                 path, packing.pack(batch["codes"]), following > 0, next_codes
             )
-        squared, pinball = self.heads.losses(state, following.nan_to_num())
+        point, distribution = self.heads.losses(state, following.nan_to_num())
         weight = usable / usable.sum().clamp_min(1)
-        return weight @ (squared + pinball + entropy), weight @ pinball
+        return weight @ (point + distribution + entropy), weight @ distribution
 
     def roll_out(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         batch, shape = self.encode(windows), (len(windows), noise.paths)
@@ -89,7 +86,8 @@ class PublishedNetwork(Network):
         drawn = logs.new_empty(len(windows), horizon, noise.paths)
         for step in range(horizon):
             age, year = (batch[key][:, -1:] + step for key in ("age", "year"))
-            new = self.heads.draw(state, self.tensor(noise.normal()))
+            new = self.heads.draw(state, lambda: self.tensor(noise.uniform()))
+            new = new.clamp(0, self.statistics.target_max)
             uniforms = [self.tensor(noise.uniform()) for _ in self.auxiliary.classes]
             with self.hardware.autocast():
                 path = self.auxiliary.path_features(new, last, total / (seen + step), age)

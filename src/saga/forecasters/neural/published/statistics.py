@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from saga.config import Config
-from saga.forecasters.neural.network import Vocabulary
+from saga.forecasters.vocabulary import Vocabulary
 from saga.panel.data import Panel
 from saga.panel.selection import supported_ages
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from saga.config import ModelConfig
 from saga.forecasters.neural.published.statistics import Statistics
 
 _CONTINUOUS, _FLAGS, _AGE, _YEAR = 64, 16, 64, 32
@@ -28,9 +29,9 @@ class Tokens(nn.Module):
     means: Tensor
     spreads: Tensor
 
-    def __init__(self, statistics: Statistics, width: int) -> None:
+    def __init__(self, statistics: Statistics, config: ModelConfig) -> None:
         super().__init__()
-        self.statistics = statistics
+        self.statistics, self.omit = statistics, config.omit
         self.register_buffer("means", torch.tensor(statistics.means), persistent=False)
         self.register_buffer("spreads", torch.tensor(statistics.spreads), persistent=False)
         sizes, (years, columns) = statistics.vocabulary.sizes, self.means.shape
@@ -40,7 +41,7 @@ class Tokens(nn.Module):
         self.age = small_embedding(statistics.ages[1] - statistics.ages[0] + 1, _AGE)
         self.year = small_embedding(years, _YEAR)
         embedded = sum(embedding_width(n - 1) for n in sizes)
-        self.project = nn.Linear(_CONTINUOUS + embedded + _FLAGS + _AGE + _YEAR, width)
+        self.project = nn.Linear(_CONTINUOUS + embedded + _FLAGS + _AGE + _YEAR, config.width)
 
     def forward(self, numbers: Tensor, codes: Tensor, age: Tensor, year: Tensor) -> Tensor:
         """(..., 1 + C) with NaN for missing, (..., K) with 0 for missing, and (...) twice.
@@ -52,13 +53,16 @@ class Tokens(nn.Module):
         year = (year - self.statistics.first_year).clamp(0, max(len(self.means) - 2, 0))
         standard = (numbers - F.embedding(year, self.means)) / F.embedding(year, self.spreads)
         standard = standard.nan_to_num().clamp(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
-        employed = numbers[..., :1] > 0
+        continuous = self.continuous(torch.cat([standard, numbers[..., :1] > 0], dim=-1))
+        optional = {
+            "flags": self.flags(torch.cat([numbers.isnan(), codes == 0], dim=-1).float()),
+            "age": self.age(age.clamp(youngest, max(oldest - 1, youngest)) - youngest),
+            "year": self.year(year),
+        }
         parts = [
-            self.continuous(torch.cat([standard, employed], dim=-1)),
+            continuous,
             *(table(codes[..., k]) for k, table in enumerate(self.categories)),
-            self.flags(torch.cat([numbers.isnan(), codes == 0], dim=-1).float()),
-            self.age(age.clamp(youngest, max(oldest - 1, youngest)) - youngest),
-            self.year(year),
+            *(0 * part if name in self.omit else part for name, part in optional.items()),
         ]
-        dtype, shape = parts[0].dtype, numbers.shape[:-1]
+        dtype, shape = continuous.dtype, numbers.shape[:-1]
         return self.project(torch.cat([part.to(dtype).expand(*shape, -1) for part in parts], -1))

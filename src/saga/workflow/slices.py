@@ -1,0 +1,67 @@
+"""The settings that can change the result of each step. Its job gets no others."""
+
+from typing import Any
+
+from saga.config import Config, merge
+
+_REGISTER = [f"synthetic.{key}" for key in ("train", "calibration", "test", "holdout", "growth")]
+_GKOS_WORLD = ["synthetic.world", "synthetic.gkos_people"]
+_NEURAL = ["model", "training", "compute", "placebo"]
+_BY_MODEL = {"gkos": ["gkos"], "ar1": [], "gbt": ["gbt"], "gbt_two_part": ["gbt"]}
+_EARNINGS_ONLY = ("gkos", "ar1")
+
+_SAMPLE = ["panel", "split", "window"]
+_FIT = [*_SAMPLE, "economy.wage_index"]
+_DRAW = [*_FIT, "sampling", "economy"]
+_SCORE = [*_DRAW, *(f"evaluation.{key}" for key in ("horizons", "people", "subgroups", "employer"))]
+_RELEASE = [*_DRAW, "calibration", "lifetime", "evaluation.mirror_people"]
+
+# "read STEP" is for a table or figure that opens that step's result.
+_WITH_MODEL = {
+    "fit": _FIT,
+    "calibrate": [*_DRAW, "evaluation.horizons"],
+    "score": [*_SCORE, "evaluation.recalibrate"],
+    "lifetime": [*_DRAW, "lifetime", "evaluation.schedules"],
+    "release": _RELEASE,
+    "read fit": _FIT,
+    "read model": _DRAW,
+    "read release": _RELEASE,
+}
+_WITHOUT_MODEL = {
+    "data": [],
+    "read settings": [],
+    "read data": _SAMPLE,
+    "read score": ["evaluation.horizons", "calibration", "model.replicate"],
+    "read lifetime": ["evaluation.schedules"],
+}
+
+
+def needed_by(step: str, config: Config) -> dict[str, Any]:
+    keys = ["seed", *(_WITH_MODEL | _WITHOUT_MODEL)[step]]
+    if not config.panel.path and (step == "data" or "panel" in keys):
+        keys += _GKOS_WORLD if config.synthetic.world == "gkos" else _REGISTER
+    if step in _WITH_MODEL:
+        keys += ["model.name", "model.replicate", *_BY_MODEL.get(config.model.name, _NEURAL)]
+    dumped = config.model_dump(mode="json")
+    needed = merge(*(_pick(dumped, key.split(".")) for key in keys))
+    if "panel" in keys and (step == "read data" or config.model.name in _EARNINGS_ONLY):
+        needed["panel"] |= {"continuous": [], "categorical": []}
+    if step == "fit":
+        _drop_what_training_ignores(needed, config)
+    return needed
+
+
+def _drop_what_training_ignores(needed: dict[str, Any], config: Config) -> None:
+    del needed["panel"]["groups"], needed["panel"]["weight"]
+    needed.get("placebo", {}).pop("shuffle", None)
+    if config.split.look_ahead:
+        if config.split.rules == "origin":
+            del needed["window"]["origin"]
+        if cohorts := needed["split"]["cohorts"]:  # everyone younger or older is held out alike
+            first, last = cohorts["train"]
+            cohorts |= {"calibration": [0, first - 1], "test": [last + 1, 9999]}
+
+
+def _pick(settings: dict[str, Any], keys: list[str]) -> dict[str, Any]:
+    head, *rest = keys
+    return {head: _pick(settings[head], rest) if rest else settings[head]}

@@ -1,0 +1,19 @@
+"""Draw a figure from the results of its runs."""
+
+from importlib import import_module
+from pathlib import Path
+
+from saga.report.figures import save, styled
+from saga.workflow.job import Job
+from saga.workflow.steps import main
+from saga.workflow.steps.runs import run_of
+
+
+def figure(job: Job, png: Path, pdf: Path) -> None:
+    with styled():
+        drawn = import_module(f"saga.report.figures.{job.name}").draw(list(map(run_of, job.runs)))
+        save(drawn, job.about["data"], png, pdf)
+
+
+if __name__ == "__main__":
+    main(figure)

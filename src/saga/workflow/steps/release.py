@@ -1,0 +1,26 @@
+"""Bundle what can leave a secure environment: a model, its calibration tables and a mirror."""
+
+from pathlib import Path
+
+from saga.conformal.calibration import Calibration
+from saga.mirror import generate
+from saga.model import Model
+from saga.outputs import write_csv
+from saga.workflow.job import Job
+from saga.workflow.steps import main
+from saga.workflow.steps.runs import run_of
+
+
+def release(job: Job, out: Path) -> None:
+    run = run_of(job)
+    config, predictor = run.config, run.predictor()
+    train, held_out = run.people("train", "calibration")
+    calibration = Calibration.fit(predictor, held_out, [config.calibration.score])
+    Model(predictor, calibration).save(out)
+    write_csv(calibration.table(), out / "calibration.csv")
+    people = min(config.evaluation.mirror_people, len(train))
+    generate(predictor, train, people, config.seed).to_parquet(out / "mirror.parquet")
+
+
+if __name__ == "__main__":
+    main(release)
