@@ -76,7 +76,7 @@ class Feature:
         """(N, T) states that go on from (N,) `start`."""
         states, last = np.zeros(people.seen.shape, np.int64), start.copy()
         states[:, 0] = start
-        for column in range(1, states.shape[1]):
+        for column in range(1, people.seen.shape[1]):
             rows = np.flatnonzero(people.seen[:, column])
             facts = people.at((rows, column)) | {"last": last[rows]}
             outcome = self._later.draw(facts, len(rows), rng)

@@ -47,10 +47,10 @@ def _estimates(
 ) -> Iterator[tuple[tuple[str, str], _Estimate]]:
     weight, bands = panel.latest_weight().astype(float), panel.ages // AGE_BAND
     logs = np.log(np.where(panel.earnings > 0, panel.earnings, np.nan))
-    series = {
+    series: dict[tuple[str, ...], np.ndarray] = {
         ("zero_share",): np.where(panel.observed, panel.earnings == 0, np.nan),
         _SHAPE: logs,
-        # Two-year changes are the shortest that a biennial panel has.
+        # Only the second moment of changes; two years is the shortest in a biennial panel.
         **{("", f"change_{k}_sd"): logs - panel.at(logs, panel.years - k) for k in (1, 2)},
     }
 
