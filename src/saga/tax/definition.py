@@ -111,6 +111,8 @@ class Definition(Section):
     currency: str = Field(min_length=1)
     year: int
     """The year whose money the amounts are in."""
+    average_wage: float | None = Field(None, gt=0)
+    """Used only to notice a panel that is in another unit."""
     round_earnings: Rounding | None = None
     parameters: dict[str, Parameter] = {}
     amounts: dict[str, Rule] = {}

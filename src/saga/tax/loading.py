@@ -55,6 +55,7 @@ def _with_included(file: Path, parents: tuple[Path, ...] = ()) -> Iterator[tuple
 
 def _reformed(settings: dict[str, Any], reform: Reform) -> dict[str, Any]:
     merged = merge(settings, reform.model_dump(exclude_unset=True, exclude={"include"}))
+    merged["description"] = reform.description
     # A new value must not keep the old one's source.
     merged["parameters"] = settings.get("parameters", {}) | reform.parameters
     for section in ("amounts", "taxes", "credits"):

@@ -3,6 +3,7 @@ description: >-
   overstates the tax on most wages.
 currency: SEK
 year: 2022
+average_wage: 494513  # OECD Taxing Wages 2023
 
 parameters:
   price_base: {value: 48300, unit: SEK a year, source: "Prisbasbelopp; FAR, OECD Taxing Wages 2023"}

@@ -6,6 +6,7 @@ description: >-
   municipal rate. Leaves out the church fee, the regional reduction and employers' contributions.
 currency: SEK
 year: 2022
+average_wage: 494513  # OECD Taxing Wages 2023
 
 round_earnings: {to: 100, direction: down}  # IL 1:5, 67:6
 
@@ -84,7 +85,7 @@ taxes:
   burial_fee: {of: taxable_income, rate: burial_rate, round: {direction: down}}
   public_service_fee:
     source: Typfallsmodellen, skattesnurra
-    unverified: The cap of 1,327.70 is rounded down here; both calculators give 1,328.
+    unverified: The public service fee stops at 1,327 SEK here; two calculators give 1,328.
     of: public_service_base
     rate: public_service_rate
     round: {direction: down}

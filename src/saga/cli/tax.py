@@ -1,0 +1,55 @@
+"""`saga tax`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import saga
+from saga.cli.options import ModelArgument, PanelArgument, Quiet
+from saga.config import read_yaml
+from saga.progress import show_progress
+
+
+def tax(
+    model: ModelArgument,
+    panel: PanelArgument,
+    out: Annotated[Path, typer.Option(help="Folder for the tables and the figure.")],
+    schedule: Annotated[
+        str, typer.Option(help="The baseline: 'sweden-2022', 'paper' or a YAML file.")
+    ],
+    reform: Annotated[
+        list[Path] | None,
+        typer.Option(help="YAML file of changes. Repeat it to compare several with the baseline."),
+    ] = None,
+    earnings_scale: Annotated[
+        float, typer.Option(help="One unit of the panel's earnings, in the schedule's money.")
+    ] = 1.0,
+    origin: Annotated[
+        str | None, typer.Option(help="A year, 'last' or 'first'. Default: as in the fit.")
+    ] = None,
+    paths: Annotated[
+        int | None, typer.Option(help="Paths a person. Default: as in the fit.")
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="YAML file of changes that need no new fit.")
+    ] = None,
+    quiet: Quiet = False,
+) -> None:
+    """Compare lifetime revenue, inequality, winners and losers under tax reforms."""
+    from saga.outputs import OutputFolder
+    from saga.reform import FILES, compare
+
+    show_progress(not quiet)
+    changes = read_yaml(config) if config else {}
+    OutputFolder(out, "tax", FILES)  # a refusal should come before the simulation, not after it
+    compare(
+        saga.load(model, changes.get("compute")),
+        panel,
+        schedule,
+        reform or (),
+        earnings_scale=earnings_scale,
+        origin=origin,  # type: ignore[arg-type]  # the config validates it
+        paths=paths,
+        config=changes,
+    ).save(out)
