@@ -48,6 +48,7 @@ SAVED_AS = {
     "title": "Earnings, extract of May\n\n" + CLEAN,
     "empty rows": CLEAN.replace("12,2001", ",,,,\n\n12,2001") + ",,,,\n \n",
     "thousands": CLEAN.replace("1234567.25", '"1,234,567.25"').replace("25000", "25 000"),
+    "currency": CLEAN.replace("25000", "25 000 kr").replace("1000.5", "1000.50 kr"),
     "iso dates": CLEAN.replace(",2001,", ",2001-12-31,"),
     "local dates": CLEAN.replace(",1970,", ",03/02/1970,"),
     "floats for integers": CLEAN.replace("7,2000,1970", "7.0,2000.0,1970.0"),
@@ -96,7 +97,10 @@ def test_ids_come_back_unchanged(tmp_path, ids):
         ("7,2003,1970", "7,2003,1971", r"column 'birth_year', person 7, .* contradicts"),
         ("12,2001,1980", "12,2001,2005", r"column 'birth_year', person 12, .* an age from 0"),
         ("12,2002", "12,02", r"column 'year', person 12, .* four-digit year"),
-        ("12,2002", ",2002", r"column 'person_id', .* an empty cell is not an id"),
+        ("12,2002", ",2002", r"'person_id', data row 5, .* an empty cell is not an id"),
+        ("12,2002,1980", "Total,,", r"person Total: .* remove totals and notes"),
+        (",1980,", ",,", r"column 'birth_year', person 12, .* age unknown in every year"),
+        ("25000,01\n12,2002,1980,", "$25000,01\n12,2002,1980,€", "is in another currency"),
         ("earnings", "earning", r"no column 'earnings'; did you mean 'earning'\?"),
         ("county", "EARNINGS ", r"no column 'county'"),
         ("1234567.25,\n", "12", r"Expected 5 columns, got 4"),
@@ -106,6 +110,18 @@ def test_ids_come_back_unchanged(tmp_path, ids):
 def test_a_fault_names_the_file_column_and_person(tmp_path, old, new, message):
     with pytest.raises(SagaError, match=rf"my panel\.csv: .*{message}"):
         read(tmp_path, CLEAN.replace(old, new))
+
+
+@pytest.mark.parametrize("loss", ["-250", "\u2212250", "(250)", "250-"])
+def test_a_loss_counts_as_zero_however_it_is_written(tmp_path, loss):
+    assert_is_clean(read(tmp_path, CLEAN.replace(",0,", f",{loss},")))
+
+
+def test_one_missing_value_leaves_other_people_alone(simulate):
+    frame, config = simulate(3, 0), PanelConfig(continuous=["hours"])
+    frame.loc[0, "hours"] = NAN
+    hours = build_panel(frame, config).continuous["hours"]
+    assert_array_equal(hours.ravel(), frame["hours"].astype(np.float32))
 
 
 def test_an_ambiguous_number_is_not_guessed(tmp_path):

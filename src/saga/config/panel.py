@@ -1,23 +1,47 @@
 """Settings that say how to read a panel."""
 
-from typing import Literal, Self
+import codecs
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, field_validator, model_validator
 
 from saga.config.section import Section
+
+Code = int | float | str
+
+
+def plain_name(name: object) -> str:
+    """The form in which column names are compared."""
+    return "_".join(str(name).casefold().split())
 
 
 class Columns(Section):
     person: str = "person_id"
     """Column that identifies a person."""
     year: str = "year"
-    """Column of the calendar year."""
+    """Column of the calendar year. A panel without it is read as wide."""
     birth_year: str = "birth_year"
     """Column of the year of birth. Ignored when `age` is given."""
     age: str | None = None
     """Column of the age, for a panel without birth years."""
     earnings: str = "earnings"
-    """Column of annual earnings, in levels and constant prices."""
+    """Column of annual earnings. In a wide panel, the name without its year."""
+
+
+class Prices(Section):
+    index: dict[int, Annotated[float, Field(gt=0)]]
+    """The price level by year. Every year that has an amount must be listed."""
+    base_year: int
+    """The year whose prices all amounts, and so all forecasts, are expressed in."""
+    columns: tuple[str, ...] = ()
+    """Continuous covariates that are nominal too. Earnings are always converted."""
+
+    @model_validator(mode="after")
+    def _base_is_listed(self) -> Self:
+        if self.base_year not in self.index:
+            raise ValueError(f"the index lacks its base_year {self.base_year}")
+        return self
 
 
 class PanelConfig(Section):
@@ -32,15 +56,62 @@ class PanelConfig(Section):
     """Categorical covariates."""
     groups: tuple[str, ...] = ()
     """Columns within which coverage must hold."""
+    earnings_scale: Literal["levels", "log"] | None = None
+    """`log`: the column holds log(max(earnings, 1)), so 0 is no earnings. `null`: levels, but
+    values that look like logs are refused."""
+    prices: Prices | None = None
+    """A price index for nominal amounts. `null`: the panel is in constant prices."""
+    missing: dict[str, tuple[Code, ...]] = {}
+    """Codes that mean "missing": one list for all columns, or lists by column name, where the
+    names `all` and `categorical` stand for several columns. Never applied to ids and years."""
+    not_missing: tuple[float, ...] = ()
+    """Values of earnings that look like missing codes, such as -1 or 999999, but are amounts."""
+    value_labels: bool = True
+    """Name the categories of a Stata or SPSS file by their value labels. `false`: by code."""
+    sheet: str | Annotated[int, Field(ge=1)] | None = None
+    """Sheet of a workbook, by name or by number from 1. `null`: the one with the panel."""
     encoding: str = "utf-8"
-    """Text encoding of a CSV file."""
+    """Text encoding of a CSV or SAS transport file."""
     decimal: Literal[".", ","] | None = None
-    """Decimal mark of a CSV file. `null`: whichever the numbers leave no doubt about."""
+    """Decimal mark of numbers stored as text. `null`: whichever they leave no doubt about."""
 
     @property
     def labelled(self) -> tuple[str, ...]:
         """Every column that is read as labels."""
         return tuple(dict.fromkeys(self.categorical + self.groups))
+
+    @property
+    def needed(self) -> tuple[str, ...]:
+        """Every column that is read."""
+        columns = self.columns
+        core = [columns.person, columns.year, columns.age or columns.birth_year, columns.earnings]
+        weight = [self.weight] if self.weight else []
+        return tuple(dict.fromkeys([*core, *weight, *self.continuous, *self.labelled]))
+
+    def missing_codes(self, name: str) -> tuple[Code, ...]:
+        keys = {"all", plain_name(name), *(["categorical"] if name in self.labelled else [])}
+        return tuple(
+            code for key, codes in self.missing.items() if plain_name(key) in keys for code in codes
+        )
+
+    @field_validator("missing", mode="before")
+    @classmethod
+    def _by_column(cls, given: Any) -> Any:
+        by_column = given if isinstance(given, Mapping) else {"all": given} if given != [] else {}
+        return {
+            str(name): [codes] if isinstance(codes, Code) else codes
+            for name, codes in by_column.items()
+            if codes is not None
+        }
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            codecs.lookup(name)
+        except LookupError:
+            raise ValueError(f"'{name}' is unknown; try utf-8, cp1252 or utf-16") from None
+        return name
 
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:

@@ -1,9 +1,6 @@
-"""Checking a long frame and laying it out as a `Panel`."""
+"""Checking a table and laying it out as a `Panel`."""
 
-import difflib
-from collections.abc import Callable
-from functools import partial
-from typing import TypeVar
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,42 +9,48 @@ from saga.config import MAX_AGE, PanelConfig
 from saga.errors import SagaError
 from saga.panel import cells
 from saga.panel.data import Panel
+from saga.panel.layout import Layout
+from saga.panel.money import in_constant_prices, read_earnings
+from saga.panel.rows import Rows
+from saga.panel.table import Table, frame_table
 from saga.progress import log
 
 MAX_CATEGORIES = 10_000
-MAX_EARNINGS = 1e15
+MAX_CELLS = 500_000_000  # people times the longest history
 _AGE_SLIP = 2  # surveys record age at the interview, so year minus age wobbles
-
-_Parsed = TypeVar("_Parsed")
-
-
-def plain_name(name: object) -> str:
-    return str(name).strip().casefold().replace(" ", "_")
+_LARGEST_COVARIATE = 1e30  # they are held in single precision
 
 
-def needed_columns(config: PanelConfig) -> list[str]:
-    columns = config.columns
-    core = [columns.person, columns.year, columns.age or columns.birth_year, columns.earnings]
-    weight = [config.weight] if config.weight else []
-    return list(dict.fromkeys([*core, *weight, *config.continuous, *config.labelled]))
+@dataclass(frozen=True)
+class Reading:
+    """A panel, with the facts about its source that it no longer shows."""
+
+    panel: Panel
+    layout: Layout
+    losses: int
 
 
-def build_panel(
-    frame: pd.DataFrame, config: PanelConfig, comma_may_be_decimal: bool = False
-) -> Panel:
-    """Lay out one row for each person and year. The order of rows and columns does not matter."""
-    rows = _Rows(frame, config)
-    numbers = partial(
-        cells.to_numbers, decimal_marks=config.decimal or (".," if comma_may_be_decimal else ".")
-    )
-    columns = config.columns
-    person, ids = rows.parse(columns.person, cells.to_people)
+def build_panel(frame: pd.DataFrame, config: PanelConfig) -> Panel:
+    """Lay out a long or wide frame. The order of rows and columns does not matter."""
+    return assemble(frame_table(frame), config).panel
+
+
+def assemble(table: Table, config: PanelConfig) -> Reading:
+    """Columns are parsed and laid out one by one, so a register is never held twice."""
+    rows, columns = Rows(table, config), config.columns
+    person, ids = rows.parse(columns.person, lambda column: cells.to_people(column, table.typed))
     year = rows.parse(columns.year, cells.to_years)
-    start = pd.Series(year).groupby(person).min().to_numpy(dtype=np.int64)
-    position = year - start[person]
-    birth_year = _birth_years(rows, person, year, position == 0, numbers)
-    shape = (len(ids), int(position.max()) + 1)
-    cell = np.ravel_multi_index((person, position), shape)
+    rows.check(columns.year, year > 0, "is not a four-digit year")
+    birth_year = _birth_years(rows, person, year, len(ids))
+    start = _first_years(person, year, len(ids))
+    shape = (len(ids), int((year - start[person]).max()) + 1)
+    if shape[0] * shape[1] > MAX_CELLS:
+        raise SagaError(
+            f"{shape[0]:,} people over {shape[1]} years exceed the limit of {MAX_CELLS:,} "
+            "person-years; use a sample of the people"
+        )
+    cell = np.ravel_multi_index((person, year - start[person]), shape)
+    del person
 
     def grid(values: np.ndarray | bool, fill: float, dtype: type) -> np.ndarray:
         laid_out: np.ndarray = np.full(shape, fill, dtype)
@@ -58,108 +61,81 @@ def build_panel(
     if present.sum() < len(cell):
         rows.check(columns.year, ~pd.Index(cell).duplicated(), "appears twice for this person")
 
-    earnings = rows.parse(columns.earnings, numbers)
-    rows.check(columns.earnings, ~(earnings > MAX_EARNINGS), f"exceeds {MAX_EARNINGS:g}")
-    if losses := int((earnings < 0).sum()):
-        log.warning("%d negative values of '%s' count as zero", losses, columns.earnings)
+    earnings, losses = read_earnings(rows, year)
+    earnings = grid(earnings, np.nan, np.float64)
 
     weight = None
     if config.weight:
-        weights = rows.parse(config.weight, numbers)
-        rows.check(config.weight, ~(weights < 0), "is a negative weight")
-        weight = _fill_weights(grid(weights, np.nan, np.float32), config.weight)
+        weight = _fill_weights(
+            grid(_weights(rows, config.weight), np.nan, np.float32), config.weight
+        )
 
     categorical, levels = {}, {}
     for name in config.labelled:
-        codes, labels = rows.parse(name, cells.to_codes)
+        codes, labels = rows.categories(name)
         if len(labels) > MAX_CATEGORIES:
             raise SagaError(
                 f"column '{name}' has {len(labels):,} categories; the limit is {MAX_CATEGORIES:,}"
             )
         categorical[name], levels[name] = grid(codes, 0, np.int16), labels.tolist()
+        del codes
 
-    return Panel(
+    panel = Panel(
         ids=ids,
         birth_year=birth_year,
-        start=start,
+        start=start.astype(np.int64),
         present=present,
-        earnings=grid(np.maximum(earnings, 0), np.nan, np.float64),
+        earnings=earnings,
         weight=weight,
         continuous={
-            name: grid(rows.parse(name, numbers), np.nan, np.float32) for name in config.continuous
+            name: grid(_covariate(rows, name, year), np.nan, np.float32)
+            for name in config.continuous
         },
         categorical=categorical,
         levels=levels,
     )
+    return Reading(panel, rows.layout, losses)
 
 
-class _Rows:
-    """The needed columns without empty rows, raising errors that name the column and person."""
-
-    def __init__(self, frame: pd.DataFrame, config: PanelConfig) -> None:
-        self.names = config.columns
-        self.frame = pd.DataFrame(
-            {name: _find(frame, name) for name in needed_columns(config)}, copy=False
-        )
-        codes, ids = pd.factorize(self.frame[self.names.person], use_na_sentinel=False)
-        empty = cells.to_text(pd.Series(ids)).isna().to_numpy()[codes]
-        if empty.any():
-            empty[empty] = self.frame[empty].apply(cells.to_text).isna().all(axis=1)
-            self.frame = self.frame[~empty]
-        if self.frame.empty:
-            raise SagaError("the panel has no rows")
-
-    def parse(self, name: str, parser: Callable[[pd.Series], _Parsed]) -> _Parsed:
-        try:
-            return parser(self.frame[name])
-        except cells.CellError as error:
-            person, year, value = (
-                self.frame[column].iloc[error.position]
-                for column in (self.names.person, self.names.year, name)
-            )
-            shown = "an empty cell" if pd.isna(value) or value == "" else f"'{value}'"
-            raise SagaError(
-                f"column '{name}', person {person}, year {year}: {shown} {error}"
-            ) from None
-
-    def check(self, name: str, valid: np.ndarray, problem: str) -> None:
-        self.parse(name, lambda _: cells.require(valid, problem))
+def _first_years(person: np.ndarray, year: np.ndarray, people: int) -> np.ndarray:
+    first = np.full(people, cells.LAST_YEAR + 1, year.dtype)
+    np.minimum.at(first, person, year)
+    return first
 
 
-def _find(frame: pd.DataFrame, name: str) -> pd.Series:
-    names = [str(column) for column in frame.columns]
-    matches = [k for k, column in enumerate(names) if column == name] or [
-        k for k, column in enumerate(names) if plain_name(column) == plain_name(name)
-    ]
-    if len(matches) > 1:
-        raise SagaError(f"{len(matches)} columns are named '{name}'")
-    if not matches:
-        close = difflib.get_close_matches(name, names, n=1)
-        hint = f"did you mean '{close[0]}'?" if close else f"the columns are {names[:30]}."
-        raise SagaError(f"no column '{name}'; {hint} Name your columns under 'panel' in the config")
-    return frame.iloc[:, matches[0]].reset_index(drop=True)
-
-
-def _birth_years(
-    rows: _Rows,
-    person: np.ndarray,
-    year: np.ndarray,
-    is_first: np.ndarray,
-    numbers: Callable[[pd.Series], np.ndarray],
-) -> np.ndarray:
-    """(N,) from each person's earliest row, so that no later row can reach a forecast."""
-    name = rows.names.age or rows.names.birth_year
-    if rows.names.age:
-        age = np.floor(rows.parse(name, numbers))
+def _birth_years(rows: Rows, person: np.ndarray, year: np.ndarray, people: int) -> np.ndarray:
+    """(N,) from each person's earliest row that has one, so no later row can reach a forecast."""
+    columns = rows.config.columns
+    name = columns.age or columns.birth_year
+    if columns.age:
+        age = np.floor(rows.numbers(name))
+        known = ~np.isnan(age)
     else:
-        age = year - rows.parse(name, cells.to_years)
-    rows.check(name, (age >= 0) & (age <= MAX_AGE), f"does not give an age from 0 to {MAX_AGE}")
-    birth_year = np.zeros(person.max() + 1, np.int64)
-    birth_year[person[is_first]] = (year - age)[is_first]
-    slip = np.abs(year - age - birth_year[person])
-    allowed = _AGE_SLIP if rows.names.age else 0
-    rows.check(name, slip <= allowed, "contradicts the person's first row")
-    return birth_year
+        born = rows.parse(name, lambda cell: cells.to_years(cell, rows.config.missing_codes(name)))
+        age, known = year - born, born > 0
+    plausible = ~known | ((age >= 0) & (age <= MAX_AGE))
+    rows.check(name, plausible, f"does not give an age from 0 to {MAX_AGE}")
+    born = np.where(known, year - age, 0).astype(np.int16)
+
+    first = known & (year == _first_years(person[known], year[known], people)[person])
+    birth_year = np.zeros(people, np.int16)
+    birth_year[person[first]] = born[first]
+    rows.check(name, birth_year[person] > 0, "leaves the person's age unknown in every year")
+    agrees = np.abs(born - birth_year[person]) <= (_AGE_SLIP if columns.age else 0)
+    rows.check(name, ~known | agrees, "contradicts the person's first row")
+    return birth_year.astype(np.int64)
+
+
+def _covariate(rows: Rows, name: str, year: np.ndarray) -> np.ndarray:
+    values = rows.numbers(name)
+    rows.check(name, ~(np.abs(values) > _LARGEST_COVARIATE), f"exceeds {_LARGEST_COVARIATE:g}")
+    return in_constant_prices(rows, name, values, year)
+
+
+def _weights(rows: Rows, name: str) -> np.ndarray:
+    weights = rows.numbers(name)
+    rows.check(name, ~(weights < 0), "is a negative weight")
+    return weights
 
 
 def _fill_weights(weight: np.ndarray, name: str) -> np.ndarray:

@@ -1,11 +1,33 @@
 """Turning the cells of one column into numbers, years, labels or ids."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from string import ascii_lowercase
+
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
-_MISSING = ["", ".", "na", "n/a", "#n/a", "nan", "null"]
+from saga.config.panel import Code
+
+FIRST_YEAR, LAST_YEAR = 1800, 2200
+
+# Stata and SAS export their special missing values as .a to .z.
+_MISSING = ["", ".", "..", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "\\n"]
+_MISSING += [f".{letter}" for letter in ascii_lowercase]
 _SPACING = "[ \u00a0\u202f'\u2019]"
+_CURRENCY = "[$€£¥₩]|kr\\.?|sek|nok|dkk|eur|usd|gbp|chf"
+_TRUTH = {"true": "1", "false": "0"}
+# Exactly three zeros are left alone: they may follow a thousands separator.
+_ZERO_DECIMALS = r"^(-?\d+)[.,](?:00?|0000+)$"
+_GROUPED_YEAR = rf"^(\d)(?:{_SPACING}|[.,])(\d{{3}})$"
+_DATES = (
+    r"(\d{4})(?:[.,]0+)?",
+    r"(\d{4})(?:[-/.]\d\d?){1,2}(?:[ T].*)?",  # 2001-12-31
+    r"(\d{4})(?:0[1-9]|1[0-2])(?:[0-3]\d)?",  # 20011231
+    r"(?:\w+[-/., ]+){1,2}(\d{4})(?: [\d: APM]+)?",  # 31/12/2001
+    r"\d\d[A-Za-z]{3}(\d{4})",  # 31dec2001
+)
 
 
 class CellError(ValueError):
@@ -21,40 +43,82 @@ def require(valid: np.ndarray | pd.Series, problem: str) -> None:
         raise CellError(~valid, problem)
 
 
-def to_text(column: pd.Series) -> pd.Series:
-    """Trimmed text, missing where a cell is empty or holds a usual spelling of "missing"."""
+def to_text(column: pd.Series, missing: Sequence[Code] = ()) -> pd.Series:
+    """Trimmed text, missing where a cell is empty, spells "missing" or holds a declared code."""
     text = column.astype("str").str.strip()
-    return text.mask(text.str.lower().isin(_MISSING))
+    spellings = _MISSING + [str(code).strip().lower() for code in missing]
+    return text.mask(text.str.lower().isin(spellings))
 
 
-def to_numbers(column: pd.Series, decimal_marks: str) -> np.ndarray:
+def is_missing(column: pd.Series, missing: Sequence[Code] = ()) -> np.ndarray:
+    if is_numeric_dtype(column) and not missing:
+        return column.isna().to_numpy()
+    return to_codes(column, missing)[0] == 0
+
+
+def to_numbers(
+    column: pd.Series, decimal_marks: str = ".", missing: Sequence[Code] = ()
+) -> np.ndarray:
     """Floats, NaN where missing. Text must read the same under every mark that fits it."""
-    if is_numeric_dtype(column) or is_bool_dtype(column):
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    if column.dtype in (np.float32, np.float64):
+        numbers = column.to_numpy()
+    elif is_numeric_dtype(column):
         numbers = column.to_numpy(dtype=np.float64, na_value=np.nan)
+    elif column.dtype == object:
+        # A spreadsheet mixes text with true numbers, which have no decimal mark to doubt.
+        typed = np.array([isinstance(cell, int | float | np.number) for cell in column], bool)
+        parsed = _parse(to_text(column.mask(typed), missing), decimal_marks)
+        numbers = np.where(typed, column.where(typed).to_numpy(float, na_value=np.nan), parsed)
     else:
-        numbers = _parse(to_text(column), decimal_marks)
+        numbers = _parse(to_text(column, missing), decimal_marks)
+    if missing:
+        declared = _as_numbers(missing).astype(numbers.dtype)
+        numbers = np.where(np.isin(numbers, declared), np.nan, numbers)
     require(~np.isinf(numbers), "is not a finite number")
     return numbers
 
 
+def _as_numbers(codes: Sequence[Code]) -> np.ndarray:
+    return pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().to_numpy(float)
+
+
+def _floats(text: pd.Series) -> np.ndarray:
+    return text.astype("float64[pyarrow]").to_numpy(dtype=np.float64, na_value=np.nan)
+
+
 def _parse(text: pd.Series, decimal_marks: str) -> np.ndarray:
-    text = text.str.replace("\u2212", "-")
-    fits = {mark: text.isna() | text.str.fullmatch(_number_pattern(mark)) for mark in decimal_marks}
-    require(max(fits.values(), key=lambda fit: fit.sum()), "is not a number")
+    if decimal_marks == ".":
+        with suppress(ValueError):  # plain numbers need none of the slower steps below
+            return _floats(text)
+    text = _without_currency(text.str.lower().replace(_TRUTH).str.replace("\u2212", "-"))
+    for loss in (r"^\((.+)\)$", r"^(.+)-$"):  # as accounting systems write them
+        text = text.str.replace(loss, r"-\1", regex=True)
+    fits = {mark: text.isna() | text.str.fullmatch(_number_pattern(mark)) for mark in ".,"}
+    best = max((fits[mark] for mark in decimal_marks), key=lambda fit: fit.sum())
+    other = next((mark for mark in ".," if fits[mark].all()), None)
+    require(best, f"needs panel.decimal set to '{other}'" if other else "is not a number")
     first, *others = (
-        text.str.replace(_separator_pattern(mark), "", regex=True)
-        .str.replace(",", ".")
-        .astype("float64[pyarrow]")
-        .to_numpy(dtype=np.float64, na_value=np.nan)
-        for mark, fit in fits.items()
-        if fit.all()
+        _floats(text.str.replace(_separator_pattern(mark), "", regex=True).str.replace(",", "."))
+        for mark in decimal_marks
+        if fits[mark].all()
     )
-    for other in others:
+    for numbers in others:
         require(
-            (first == other) | np.isnan(first),
+            (first == numbers) | np.isnan(first),
             "could have a decimal mark or a thousands separator; set panel.decimal to '.' or ','",
         )
     return first
+
+
+def _without_currency(text: pd.Series) -> pd.Series:
+    marked = text.str.contains(_CURRENCY)
+    if not marked.any():
+        return text
+    unit = text[marked].iloc[:1].str.extract(f"({_CURRENCY})").iloc[0, 0]
+    require(~marked | text.str.contains(unit, regex=False), "is in another currency than the rest")
+    return text.str.replace(f"{_SPACING}*(?:{_CURRENCY}){_SPACING}*", "", regex=True)
 
 
 def _separator_pattern(decimal_mark: str) -> str:
@@ -63,39 +127,69 @@ def _separator_pattern(decimal_mark: str) -> str:
 
 def _number_pattern(decimal_mark: str) -> str:
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:{_separator_pattern(decimal_mark)})\d{{3}})+)"
-    return rf"[+-]?(?:{whole}(?:[{decimal_mark}]\d*)?|[{decimal_mark}]\d+)(?:[eE][+-]?\d+)?"
+    return rf"[+-]?(?:{whole}(?:[{decimal_mark}]\d*)?|[{decimal_mark}]\d+)(?:e[+-]?\d+)?"
 
 
-def to_years(column: pd.Series) -> np.ndarray:
-    """Calendar years, from years or from dates in any spelling with a four-digit year."""
+def to_years(column: pd.Series, missing: Sequence[Code] = ()) -> np.ndarray:
+    """Calendar years (0: missing), from years or from dates with a four-digit year."""
     if is_datetime64_any_dtype(column):
         column = column.dt.year
-    elif not is_numeric_dtype(column):
-        codes, spellings = pd.factorize(column, use_na_sentinel=False)
-        text = to_text(pd.Series(spellings))
-        year = text.str.extract(r"^(\d{4})(?:[.,]0+|(?:[-/.]\d\d?){1,2}(?:[ T].*)?)?$")[0]
-        year = year.fillna(text.str.extract(r"^(?:\w+[-/., ]+){1,2}(\d{4})(?: [\d:]+)?$")[0])
-        column = year.astype(float).iloc[codes]
-    years = to_numbers(column, ".")
-    require((years >= 1800) & (years <= 2200) & (years % 1 == 0), "is not a four-digit year")
-    return years.astype(np.int32)
+    codes, spellings = pd.factorize(column, use_na_sentinel=False)
+    label, labels = to_codes(pd.Series(spellings), missing)
+    text = pd.Series(labels, dtype="str").str.replace(_GROUPED_YEAR, r"\1\2", regex=True)
+    year = pd.Series(np.nan, text.index)
+    for pattern in _DATES:
+        year = year.fillna(text.str.extract(f"^{pattern}$")[0].astype(float))
+    years = np.append(0, year.where(year.between(FIRST_YEAR, LAST_YEAR), -1)).astype(np.int16)
+    years = years[label][codes]
+    require(years >= 0, "is not a four-digit year")
+    return years
 
 
-def to_codes(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """Codes from 1 (0: missing) into sorted text labels. The number 3.0 has the label "3"."""
+def to_codes(column: pd.Series, missing: Sequence[Code] = ()) -> tuple[np.ndarray, pd.Index]:
+    """Codes from 1 (0: missing) into sorted text labels, which do not depend on the storage:
+    the number 3.0 has the label "3", and true has the label "1"."""
     codes, values = pd.factorize(column)
-    text = to_text(pd.Series(values)).str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+    text = to_text(pd.Series(values), missing).str.replace(_ZERO_DECIMALS, r"\1", regex=True)
+    text = text.str.lower().map(_TRUTH).fillna(text).astype("str").str.normalize("NFC")
+    if missing:
+        text = text.mask(pd.to_numeric(text, errors="coerce").isin(_as_numbers(missing)))
     merged, labels = pd.factorize(text, sort=True)
     return np.append(merged + 1, 0).astype(np.int32)[codes], labels
 
 
-def to_people(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """Positions into the sorted ids. Ids are integers only where that changes none of them."""
-    if column.dtype.kind == "f":
-        require(~(column.abs() >= 2**53), "is too large to be exact; store ids as text")
-    codes, ids = to_codes(column)
-    require(codes > 0, "is not an id")
-    if not ids.str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
-        return codes - 1, ids
-    positions, numbers = pd.factorize(ids.astype(np.int64), sort=True)
-    return positions[codes - 1], numbers
+def to_people(column: pd.Series, typed: bool) -> tuple[np.ndarray, pd.Index]:
+    """Positions into the sorted ids.
+
+    Text stays text, unless the source has no types and integers would change none of the ids.
+    """
+    codes, values = pd.factorize(column)
+    require(codes >= 0, "is not an id")
+    ids = pd.Series(np.asarray(values) if is_numeric_dtype(values) else values)
+    if isinstance(ids.dtype, pd.CategoricalDtype):
+        ids = ids.astype(ids.dtype.categories.dtype)
+    ids = ids.infer_objects()
+    if ids.dtype.kind == "f":
+        exact = ids.abs() < 2.0 ** (np.finfo(ids.dtype).nmant + 1)
+        require(exact.to_numpy()[codes], "is too large to be exact; store ids as text")
+        if (ids % 1 == 0).all():
+            ids = ids.astype(np.int64)
+    if ids.dtype.kind not in "iu":
+        ids = to_text(ids)
+        require(ids.notna().to_numpy()[codes], "is not an id")
+        rounded = ids.str.fullmatch(r"\d(?:[.,]\d+)?E\+\d\d").to_numpy()
+        require(~rounded[codes], "was rounded by a spreadsheet; store ids as text")
+        ids = ids if typed else _integers_if_unchanged(ids)
+    elif ids.max() < 2**63:
+        ids = ids.astype(np.int64)
+    positions, ordered = pd.factorize(ids, sort=True)
+    return positions.astype(np.int32)[codes], ordered
+
+
+def _integers_if_unchanged(ids: pd.Series) -> pd.Series:
+    whole = ids.str.replace(_ZERO_DECIMALS, r"\1", regex=True)
+    if whole.str.fullmatch(r"0|-?[1-9]\d*").all():
+        for dtype in ("int64", "uint64"):
+            with suppress(ValueError):
+                return whole.astype(f"{dtype}[pyarrow]").astype(dtype)
+    return ids

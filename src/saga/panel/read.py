@@ -1,93 +1,59 @@
-"""Reading a panel file into a frame."""
+"""Reading a panel file of any supported format."""
 
 import csv
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
-import pyarrow.dataset as ds
-from pyarrow import csv as arrow_csv
 
 from saga.config import PanelConfig
 from saga.errors import SagaError
-from saga.panel.build import build_panel, needed_columns, plain_name
+from saga.panel import parquet
+from saga.panel.build import assemble
 from saga.panel.data import Panel
+from saga.panel.sheets import open_csv, open_workbook
+from saga.panel.statistical import open_statistical
+from saga.panel.table import Table
 
-_SEPARATORS = ",;\t|"
-_HEADER_SEARCH_LINES = 50
+MAX_BYTES = 50 * 10**9  # of a format that is read in one piece
+
+_OPENERS = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".csv.gz"), open_csv),
+    **dict.fromkeys(parquet.SUFFIXES, parquet.open_parquet),
+    **dict.fromkeys((".dta", ".sas7bdat", ".xpt", ".sav", ".zsav"), open_statistical),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), open_workbook),
+}
 
 
 def read_panel(path: str | Path, config: PanelConfig) -> Panel:
-    """Read a long CSV or Parquet panel. Every error names the file."""
-    path = Path(path)
+    """Read a long or wide panel. Every error names the file."""
+    with errors_naming(path, config):
+        return assemble(open_table(Path(path), config), config).panel
+
+
+def open_table(path: Path, config: PanelConfig) -> Table:
     if not path.exists():
-        raise SagaError(f"{path}: no such file")
+        raise SagaError("no such file")
+    if path.is_dir():
+        return parquet.open_parquet(path, config)
+    opener = next((f for end, f in _OPENERS.items() if path.name.lower().endswith(end)), None)
+    if opener is None:
+        raise SagaError(f"unknown file type; use one of {', '.join(_OPENERS)}")
+    if opener is not parquet.open_parquet and path.stat().st_size > MAX_BYTES:
+        raise SagaError(f"the file exceeds {MAX_BYTES / 1e9:g} GB; convert it to Parquet")
+    return opener(path, config)
+
+
+@contextmanager
+def errors_naming(path: str | Path, config: PanelConfig) -> Iterator[None]:
+    """Turn whatever goes wrong with this file into one message that starts with its name."""
     try:
-        if path.is_dir() or path.suffix.lower() in {".parquet", ".pq"}:
-            return build_panel(_read_parquet(path, config), config)
-        if path.suffix.lower() not in {".csv", ".tsv", ".txt"}:
-            raise SagaError("unknown file type; use .csv, .tsv, .txt or .parquet")
-        frame, separator = _read_csv(path, config)
-        return build_panel(frame, config, comma_may_be_decimal=separator != ",")
-    except (UnicodeError, LookupError) as error:
-        raise SagaError(_encoding_message(path, config)) from error
-    except (SagaError, OSError, csv.Error, pa.ArrowException) as error:
-        if "invalid UTF8" in str(error):
-            raise SagaError(_encoding_message(path, config)) from error
+        yield
+    except (SagaError, OSError, UnicodeError, csv.Error, pa.ArrowException) as error:
+        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
+            raise SagaError(
+                f"{path}: not {config.encoding} text; "
+                "set panel.encoding, for example to cp1252 or utf-16"
+            ) from error
         raise SagaError(f"{path}: {error}") from error
-
-
-def _encoding_message(path: Path, config: PanelConfig) -> str:
-    return (
-        f"{path}: not {config.encoding} text; set panel.encoding, for example to cp1252 or utf-16"
-    )
-
-
-def _wanted(names: list[str], config: PanelConfig) -> list[str]:
-    """The columns worth loading; all of them if one is absent, so that the error can list them."""
-    needed = {plain_name(name) for name in needed_columns(config)}
-    found = [name for name in names if plain_name(name) in needed]
-    return found if needed <= {plain_name(name) for name in found} else names
-
-
-def _read_parquet(path: Path, config: PanelConfig) -> pd.DataFrame:
-    dataset = ds.dataset(path, format="parquet", partitioning="hive")
-    table = dataset.to_table(columns=_wanted(dataset.schema.names, config))
-    return table.to_pandas(
-        ignore_metadata=True,
-        self_destruct=True,
-        split_blocks=True,
-        integer_object_nulls=True,  # as floats, large ids would lose digits
-    )
-
-
-def _read_csv(path: Path, config: PanelConfig) -> tuple[pd.DataFrame, str]:
-    """All cells as text, below the line that holds the most of the expected column names."""
-    with path.open(encoding=config.encoding) as file:
-        lines = [line.lstrip("\ufeff") for line in islice(file, _HEADER_SEARCH_LINES)]
-    if not any(line.strip() for line in lines):
-        raise SagaError("the file is empty")
-    needed = {plain_name(name) for name in needed_columns(config)}
-    row, separator, names = max(
-        (
-            (row, separator, next(csv.reader([line], delimiter=separator), []))
-            for row, line in enumerate(lines)
-            for separator in _SEPARATORS
-        ),
-        key=lambda found: (len(needed & set(map(plain_name, found[2]))), len(found[2])),
-    )
-    wanted = _wanted(names, config)
-    table = arrow_csv.read_csv(
-        path,
-        arrow_csv.ReadOptions(skip_rows=row + 1, column_names=names, encoding=config.encoding),
-        arrow_csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            invalid_row_handler=lambda row: "error" if row.text.strip(f" {separator}") else "skip",
-        ),
-        arrow_csv.ConvertOptions(
-            include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())
-        ),
-    )
-    return table.to_pandas(), separator

@@ -1,0 +1,137 @@
+"""Measuring what a panel holds and what a fit could do with it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from saga.check.guess import Proposal
+from saga.check.report import Report
+from saga.config import MAX_HORIZON, Config
+from saga.conformal.thresholds import LEAST_IN_GROUP, LEVELS, conformal_threshold
+from saga.errors import SagaError
+from saga.panel.build import Reading
+from saga.panel.cells import LAST_YEAR
+from saga.panel.data import Panel
+from saga.panel.selection import (
+    assign_splits,
+    backtests,
+    observed_in_window,
+    origins,
+    supported_ages,
+)
+from saga.panel.suspects import suspect_codes
+
+_LEAST_TIED = 5
+_HORIZON_COLUMNS = ["horizon", "people", "calibrated", "groups", "calibrated_groups"]
+
+
+def diagnose(reading: Reading, proposal: Proposal, starter: str) -> Report:
+    config, full = proposal.config, reading.panel
+    groups = {name: full.categorical[name] for name in config.panel.groups}
+    panel = replace(full, continuous={}, categorical=groups)  # selections copy every column
+    if not panel.observed.any():
+        raise SagaError(f"column '{config.panel.columns.earnings}' is missing in every row")
+    rows, warnings = int(panel.present.sum()), _covariate_warnings(full)
+    split = assign_splits(panel, config, with_test=False)
+    sizes = {name: int((split == name).sum()) for name in ("train", "validation", "calibration")}
+    if empty := [name for name, size in sizes.items() if not size]:
+        warnings.append(f"a fit is impossible: nobody is left for {' or '.join(empty)}")
+    train = panel.take(split == "train")
+    if len(train) and not (train.earnings > 0).any():
+        warnings.append("a fit is impossible: nobody in the train set has positive earnings")
+    oldest_age = supported_ages(train if train.observed.any() else panel)[1]
+    if (last_age := config.lifetime.last_age) is not None and last_age > oldest_age:
+        warnings.append(f"lifetime.last_age is {last_age}; the data support only {oldest_age}")
+
+    span = panel.present.shape[1] - panel.present[:, ::-1].argmax(axis=1)
+    first_age = panel.start - panel.birth_year
+    waves, top_ties = _by_year(panel)
+    weight = None if panel.weight is None else panel.latest_weight().astype(np.float64)
+    numeric = {config.panel.columns.earnings: full.earnings, **full.continuous}
+    known = {name: int((~np.isnan(values)).sum()) for name, values in numeric.items()}
+    known |= {name: int((codes > 0).sum()) for name, codes in full.categorical.items()}
+    return Report(
+        config=config,
+        guesses=proposal.guesses,
+        wide=bool(reading.layout.yearly),
+        people=len(panel),
+        rows=rows,
+        waves=waves,
+        ages=(int(first_age.min()), int((first_age + span - 1).max())),
+        zeros=int((panel.earnings == 0).sum()),
+        losses=reading.losses,
+        missing={name: rows - count for name, count in known.items()},
+        gaps=int(span.sum()) - rows,
+        top_ties=top_ties,
+        zero_weights=None if weight is None else int((weight == 0).sum()),
+        effective_people=None if weight is None else _effective(weight),
+        excluded=_excluded(panel, config),
+        split=sizes,
+        horizons=_horizons(panel.take(split == "calibration"), config),
+        oldest_age=oldest_age,
+        warnings=warnings,
+        unused=proposal.continuous + proposal.categorical,
+        starter=starter,
+    )
+
+
+def _effective(weight: np.ndarray) -> float:
+    return float(weight.sum() ** 2 / (weight @ weight)) if weight.any() else 0.0
+
+
+def _by_year(panel: Panel) -> tuple[list[int], dict[int, int]]:
+    """The years with known earnings, and the ties at each one's top."""
+    top, ties = np.full(LAST_YEAR + 1, -1.0), np.zeros(LAST_YEAR + 1, int)
+    columns = [(panel.start + k, values) for k, values in enumerate(panel.earnings.T)]
+    for year, values in columns:
+        np.maximum.at(top, year[values >= 0], values[values >= 0])
+    for year, values in columns:
+        year, values = year[values > 0], values[values > 0]
+        ties += np.bincount(year[values == top[year]], minlength=len(ties))
+    tied = np.flatnonzero(ties >= _LEAST_TIED)
+    return np.flatnonzero(top >= 0).tolist(), {int(year): int(ties[year]) for year in tied}
+
+
+def _excluded(panel: Panel, config: Config) -> dict[str, int]:
+    window = config.window
+    seen = observed_in_window(panel, origins(panel, window), window)
+    never = ~panel.observed.any(axis=1)
+    thin = f"fewer than {window.min_observed} observed years in the {window.years}-year window"
+    reasons = {
+        "earnings unknown in every year": never,
+        "no observed year in the window": ~never & (seen == 0),
+        thin: (seen > 0) & (seen < window.min_observed),
+    }
+    return {reason: int(people.sum()) for reason, people in reasons.items() if people.any()}
+
+
+def _horizons(people: Panel, config: Config) -> pd.DataFrame:
+    """Counts the people whom calibration would score, and applies its rules to their weights."""
+    found = []
+    for selection, horizons in backtests(people, config.window, range(1, MAX_HORIZON + 1), people):
+        windows = selection.panel.window(selection.origin, config.window.years)
+        known = ~np.isnan(selection.panel.earnings_after(selection.origin, horizons))
+        weight = pd.Series(windows.latest_weight())
+        labels = [windows.latest_label(name) for name in config.panel.groups]
+        for horizon, rows in zip(horizons.tolist(), known.T, strict=True):
+            cells = weight[rows].groupby([label[rows] for label in labels]) if labels else []
+            large = [_bounded(w) and np.count_nonzero(w) >= LEAST_IN_GROUP for _, w in cells]
+            found.append((horizon, int(rows.sum()), _bounded(weight[rows]), len(large), sum(large)))
+    return pd.DataFrame(found, columns=_HORIZON_COLUMNS).astype({"calibrated": bool})
+
+
+def _bounded(weight: pd.Series) -> bool:
+    return conformal_threshold(np.zeros(len(weight)), max(LEVELS), weight.to_numpy()) < np.inf
+
+
+def _covariate_warnings(panel: Panel) -> list[str]:
+    found = {
+        name: [suspect.code for suspect in suspect_codes(values.ravel()) if suspect.clear]
+        for name, values in panel.continuous.items()
+    }
+    return [
+        f"'{name}' holds {codes}, which look like missing codes; see panel.missing"
+        for name, codes in found.items()
+        if codes
+    ]

@@ -1,0 +1,147 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from saga import SagaError
+from saga.check import check_panel
+from saga.cli.check import check
+from saga.config import load_config
+from saga.panel.read import read_panel
+
+CORE = ["person_id", "year", "birth_year", "earnings"]
+
+
+def test_the_counts_of_a_known_panel(simulate):
+    frame = simulate(200, 0).assign(earnings=lambda f: 1000.0 + f.index, w=1.0)
+    frame.loc[[0, 1, 2, 3], "earnings"] = [0, 0, -250, np.nan]
+    frame.loc[frame["person_id"].between(10, 15) & (frame["year"] == 2005), "earnings"] = 1e6
+    frame.loc[frame["person_id"] == 3, "earnings"] = np.nan
+    frame.loc[frame["person_id"] == 4, "w"] = 0
+    frame = frame.query("year != 2010 and (person_id != 2 or year < 2003)")
+    report = check_panel(frame, {"panel": {"weight": "w", "continuous": ["hours"]}})
+
+    assert (report.people, report.rows, report.gaps) == (200, 199 * 15 + 3, 199)
+    assert (report.zeros, report.losses, report.top_ties) == (3, 1, {2005: 6})
+    assert report.missing == {"earnings": 16, "hours": 0}
+    assert (report.zero_weights, report.effective_people) == (1, 199)
+    assert report.excluded == {
+        "earnings unknown in every year": 1,
+        "fewer than 5 observed years in the 10-year window": 1,
+    }
+    assert (report.guesses, report.unused) == ({}, ["industry", "school"])
+    assert "2000-2009, 2011-2015 (15 waves)" in str(report)
+
+
+@pytest.mark.parametrize(("people", "horizons"), [(36, []), (38, list(range(1, 12)))])
+def test_a_horizon_needs_19_calibration_people(simulate, people, horizons):
+    report = check_panel(simulate(people, 0), {"split": {"calibration": 0.5}})
+    assert report.horizons.query("calibrated")["horizon"].tolist() == horizons
+
+
+def test_a_group_needs_100(simulate):
+    frame = simulate(300, 0).assign(big=lambda f: f["person_id"] >= 30)
+    report = check_panel(frame, {"panel": {"groups": ["big"]}, "split": {"calibration": 0.5}})
+    assert report.horizons.iloc[0].tolist() == [1, 150, True, 2, 1]
+
+
+def test_the_report_agrees_with_a_fit(simulate, small_settings, model):
+    report = check_panel(simulate(4000, 0), small_settings)
+    fitted = {h: found.people for h, found in model.calibration.thresholds["rank"].items()}
+    assert dict(report.horizons.query("calibrated")[["horizon", "people"]].to_numpy()) == fitted
+    assert report.oldest_age == model.predictor.oldest_age
+
+
+@pytest.mark.parametrize(
+    "names", [["LopNr", "År", "Födelseår", "Lön"], ["v1", "v2", "v3", "v4"], ["a", "b", "c", "d"]]
+)
+def test_own_names_are_guessed_and_the_starter_reads_the_file(simulate, tmp_path, names):
+    frame = simulate(60, 1)
+    if names[0] == "a":
+        frame["birth_year"] = frame["year"] - frame["birth_year"]
+    frame = frame.rename(columns=dict(zip(CORE, names, strict=True))).iloc[:, ::-1]
+    text = "Earnings, by year\n\n" + frame.to_csv(sep=";", decimal=",", index=False)
+    (tmp_path / "a.csv").write_text(text, "utf-8", newline="")
+    report = check_panel(tmp_path / "a.csv", out=tmp_path / "starter.yaml")
+
+    assert sorted(report.guesses.values()) == sorted(names)
+    panel = read_panel(tmp_path / "a.csv", load_config(tmp_path / "starter.yaml").panel)
+    assert panel.earnings.ravel().tolist() == frame[names[3]].tolist()
+    assert panel.birth_year.tolist() == simulate(60, 1)["birth_year"][::16].tolist()
+
+
+def test_a_wide_file_with_logs_and_codes_is_guessed(simulate):
+    frame = simulate(60, 1).assign(pay=lambda f: np.log(f["earnings"].clip(1)))
+    frame.loc[::50, "pay"] = -9
+    wide = frame.pivot(index=["person_id", "birth_year"], columns="year", values=["pay", "hours"])
+    report = check_panel(wide)
+    assert (report.wide, report.unused) == (True, ["hours"])
+    assert report.guesses["panel.earnings_scale"] == "log"
+    assert report.guesses["panel.missing"] == {"pay": [-9]}
+
+
+def test_a_short_panel_gets_a_window_that_it_can_fill(simulate):
+    report = check_panel(simulate(200, 0).query("year < 2004"))
+    assert (report.config.window.min_observed, report.excluded) == (2, {})
+    assert report.horizons["horizon"].tolist() == [1, 2]
+
+
+def test_an_unclear_role_is_left_to_the_user(simulate, tmp_path):
+    frame = simulate(30, 0).rename(columns={"earnings": "wage_a"}).assign(wage_b=5000)
+    with pytest.raises(SagaError, match="cannot tell which column holds earnings"):
+        check_panel(frame, out=(out := tmp_path / "starter.yaml"))
+    out.write_text(out.read_text().replace("earnings: null", "earnings: wage_a"))
+    assert check_panel(frame, out).people == 30
+
+
+def test_warnings_name_a_tiny_panel_and_codes_in_covariates(simulate):
+    frame = simulate(2, 0).assign(hours=lambda f: f["hours"].mask(f.index < 5, -9))
+    text = str(check_panel(frame, {"panel": {"continuous": ["hours"]}}))
+    assert "'hours' holds [-9]" in text
+    assert "a fit is impossible" in text
+
+
+def test_any_column_name_survives_the_starter(simulate, tmp_path):
+    odd = ["no", "1", "a: b # c", "[bold]x[/]", "two\nlines", "null", 'it\'s "so"', "\x1b[2J"]
+    frame = simulate(30, 0)[CORE].assign(**dict.fromkeys(odd, np.arange(480) / 7))
+    report = check_panel(frame)
+    (tmp_path / "all.yaml").write_text(report.starter.replace("    # ", "    "), "utf-8")
+    assert list(load_config(tmp_path / "all.yaml").panel.continuous) == odd
+    assert "[bold]x[/]" in str(report)
+    assert "\x1b" not in str(report)
+
+
+def test_the_starter_keeps_given_settings(simulate, small_settings, tmp_path):
+    prices = {"base_year": 2015, "index": dict.fromkeys(range(2000, 2016), 1e-7)}
+    config = load_config(small_settings | {"seed": 1}).override({"panel": {"prices": prices}})
+    check_panel(simulate(30, 0), config, tmp_path / "starter.yaml")
+    assert load_config(tmp_path / "starter.yaml") == config
+
+
+def test_the_command_shows_no_ids_and_overwrites_nothing(simulate, tmp_path):
+    app = typer.Typer()
+    app.command()(check)
+    simulate(30, 7).iloc[:-14].to_parquet(tmp_path / "a.parquet")
+    arguments = [str(tmp_path / "a.parquet"), "--out", str(out := tmp_path / "starter.yaml")]
+    shown = CliRunner().invoke(app, arguments).output
+    assert "1 (3.3%)  fewer than 5 observed years" in shown
+    assert "700029" not in shown
+    out.write_text("mine")
+    assert "exists already" in str(CliRunner().invoke(app, arguments).exception)
+    assert out.read_text() == "mine"
+
+
+def test_checking_needs_no_torch():
+    code = "import sys, saga.check; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_panel_without_known_earnings_is_refused(simulate):
+    with pytest.raises(SagaError, match="missing in every row"):
+        check_panel(simulate(3, 0).assign(earnings=pd.NA))
+    with pytest.raises(SagaError, match="no rows"):
+        check_panel(pd.DataFrame())
