@@ -1,12 +1,15 @@
 """What the two parametric baselines share: the estimates table and the saved file."""
 
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from saga.errors import SagaError
+from saga.gkos_process import AGES
+
+ByAge = Annotated[list[float], Field(min_length=len(AGES), max_length=len(AGES))]
 
 _FILE = "forecaster.json"
 

@@ -4,41 +4,104 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from saga.config import Config
 from saga.forecasters.base import Forecaster
+from saga.forecasters.estimates import (
+    ByAge,
+    Estimate,
+    Record,
+    estimates_table,
+    read_record,
+    write_record,
+)
+from saga.forecasters.gkos.estimation import estimate, published_values
 from saga.forecasters.gkos.filter import condition, draw_states
-from saga.gkos_process import Process, published_process
+from saga.forecasters.log_earnings import LOG_RANGE, LogEarnings
+from saga.gkos_process import ADULT_AGE, Parameters, Process, Profile, published_process
 from saga.noise import Noise
 from saga.panel.data import Panel
 
+_OUTLIER_SHARE = 0.002
+
+
+class _Saved(Record):
+    parameters: Parameters
+    profile: dict[str, ByAge]
+    first_age: int  # earlier years of a window say nothing that the model can read
+    outlier_share: float
+    estimates: list[Estimate]
+    converged: bool
+
 
 class GkosForecaster(Forecaster):
-    def __init__(self, process: Process, particles: int) -> None:
-        self.process, self.particles, self.converged = process, particles, True
+    """Filters a person's latent state from the whole window, then simulates the process."""
 
-    @classmethod
-    def published(cls, config: Config) -> Self:
-        """The true model of the GKOS world."""
-        return cls(published_process(), config.gkos.particles)
+    def __init__(self, saved: _Saved, config: Config) -> None:
+        self._saved, self._particles = saved, config.gkos.particles
+        profile = Profile(*(np.array(saved.profile[name]) for name in Profile._fields))
+        self.process = Process(saved.parameters, profile)
+        self.converged = saved.converged
 
     @classmethod
     def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
-        raise NotImplementedError
+        data = LogEarnings.of(train, "GKOS")
+        fit = estimate(data, config.gkos, config.seed)
+        saved = _Saved(
+            parameters=fit.process.parameters,
+            profile=_as_lists(fit.process.profile),
+            first_age=min(int(data.ages[0]), ADULT_AGE),
+            outlier_share=_OUTLIER_SHARE,
+            estimates=fit.estimates,
+            converged=fit.converged,
+        )
+        return cls(saved, config)
+
+    @classmethod
+    def published(cls, config: Config) -> Self:
+        """The true model of the GKOS world, with nothing estimated."""
+        process = published_process()
+        saved = _Saved(
+            parameters=process.parameters,
+            profile=_as_lists(process.profile),
+            first_age=ADULT_AGE,
+            outlier_share=0.0,
+            estimates=[
+                Estimate(parameter=label, value=value, published=value)
+                for label, value in published_values().items()
+            ],
+            converged=True,
+        )
+        return cls(saved, config)
+
+    def parameters(self) -> pd.DataFrame:
+        """Columns parameter, value, se and published."""
+        return estimates_table(self._saved.estimates)
 
     def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
-        belief = condition(self.process, windows.earnings, windows.ages, noise, self.particles)
+        ages = windows.ages
+        low, high = (np.exp(self.process.at(ages).level + reach) for reach in LOG_RANGE)
+        earnings = np.where(
+            windows.earnings > 0, windows.earnings.clip(low, high), windows.earnings
+        )
+        earnings[ages < self._saved.first_age] = np.nan
+        outliers = self._saved.outlier_share
+        belief = condition(self.process, earnings, ages, noise, self._particles, outliers)
         state = draw_states(belief, noise)
-        origin_age = windows.ages[:, -1:]
         paths = np.empty((len(windows), horizon, noise.paths), dtype=np.float32)
         for year in range(horizon):
             uniforms = [noise.uniform() for _ in range(3)]
-            state, paths[:, year] = self.process.step(state, origin_age + year + 1, uniforms)
+            state, paths[:, year] = self.process.step(state, ages[:, -1:] + year + 1, uniforms)
         return paths
 
     def save(self, directory: Path) -> None:
-        raise NotImplementedError
+        write_record(self._saved, directory)
 
     @classmethod
     def load(cls, directory: Path, config: Config) -> Self:
-        raise NotImplementedError
+        return cls(read_record(_Saved, directory, "GKOS"), config)
+
+
+def _as_lists(profile: Profile) -> dict[str, list[float]]:
+    return {name: values.tolist() for name, values in profile._asdict().items()}
