@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -40,3 +41,6 @@ onstart:
         lock.acquire(blocking=False)
     except Timeout:
         sys.exit("error: another run is using this directory; wait for it, or pass --directory")
+    for folder in ["results", "paper_tables"]:  # what killed jobs had half written
+        for partial in list(Path(folder).rglob(".partial-*")):
+            shutil.rmtree(partial, ignore_errors=True)

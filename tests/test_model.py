@@ -43,6 +43,30 @@ def test_forecasts_are_accurate_and_cover_new_people(model, simulate):
         assert 100 * covered.mean() == pytest.approx(level, abs=2.5)
 
 
+def test_lifetime_intervals_cover_where_sums_can_be_observed_and_are_marked_elsewhere(
+    model, simulate
+):
+    frame = simulate(1500, 5)
+    found = model.forecast(frame, origin=2009, horizon=6).lifetime.set_index("person_id")
+    age = frame["year"] - frame["birth_year"]
+    actual = (frame["earnings"] * 1.02 ** (20 - age)).groupby(frame["person_id"]).sum()
+    assert found["calibrated"].all()
+    assert actual.between(found["lower_90"], found["upper_90"]).mean() == pytest.approx(
+        0.9, abs=0.03
+    )
+    assert not model.forecast(frame.head(32), horizon=14).lifetime["calibrated"].any()
+
+
+def test_new_labels_count_as_missing_and_letter_case_does_not_matter(model, people, caplog):
+    def annual(industry):
+        return model.forecast(people.assign(industry=industry), horizon=2).annual
+
+    assert_frame_equal(annual(people["industry"].str.upper()), annual(people["industry"]))
+    assert not caplog.text
+    assert_frame_equal(annual("space"), annual(None))
+    assert "100% of the labels in 'industry' are new" in caplog.text
+
+
 def test_paths_have_the_true_persistence(model, simulate):
     frame = simulate(400, 4)
     paths = model.forecast(frame, origin=2010, horizon=5, paths=40).paths

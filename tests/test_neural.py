@@ -10,6 +10,7 @@ from scipy import integrate, stats
 
 from saga import SagaError
 from saga.config import ModelConfig, load_config
+from saga.forecasters.neural import checkpoint, training
 from saga.forecasters.neural.plus.mixture import OUTPUTS, ZERO, Mixture
 from saga.forecasters.neural.published.backbones import BACKBONES
 from saga.forecasters.neural.published.tokens import embedding_width
@@ -58,8 +59,8 @@ def test_a_block_equals_the_stock_encoder_layer():
     torch.testing.assert_close(packing.pad(network(packing.pack(x), packing)), expected)
 
 
-def fitted(name, simulate, settings, **training):
-    config = load_config(settings).override({"model": {"name": name}, "training": training})
+def fitted(name, simulate, settings, **recipe):
+    config = load_config(settings).override({"model": {"name": name}, "training": recipe})
     train, validation = (build_panel(simulate(n, n), config.panel) for n in (500, 100))
     return forecaster_class(name).fit(train, validation, config), validation
 
@@ -92,12 +93,39 @@ def test_saga_learns_the_median_the_zeros_and_its_auxiliary_column(simulate, sma
 
 
 def test_training_stops_early_and_keeps_the_best_weights(simulate, small_settings):
-    training = {"steps": 5000, "validate_every": 5, "patience": 2, "learning_rate": 0.03}
-    forecaster, _ = fitted("saga_plus", simulate, small_settings, **training)
+    recipe = {"steps": 5000, "validate_every": 5, "patience": 2, "learning_rate": 0.03}
+    forecaster, _ = fitted("saga_plus", simulate, small_settings, **recipe)
     history = forecaster.history
     assert history.stopped_early
     assert forecaster.converged
     assert np.argmin(history.validation) == len(history.steps) - 3
+
+
+@pytest.mark.parametrize("name", ["saga", "saga_plus"])
+def test_interrupted_training_resumes_to_the_same_weights(
+    name, simulate, small_settings, tmp_path, monkeypatch
+):
+    settings = small_settings | {"compute": {"checkpoints": str(tmp_path)}}
+    settings["model"] = settings["model"] | {"dropout": 0.1, "stochastic_depth": 0.1}
+    expected, _ = fitted(name, simulate, settings, steps=50, validate_every=10)
+    taken, learn = [], training._Trainer.learn
+
+    def interrupt_once(trainer, batch, step):
+        taken.append(step)
+        if len(taken) == 45:
+            raise KeyboardInterrupt
+        return learn(trainer, batch, step)
+
+    monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(training._Trainer, "learn", interrupt_once)
+    with pytest.raises(KeyboardInterrupt):
+        fitted(name, simulate, settings, steps=50, validate_every=10)
+    resumed, _ = fitted(name, simulate, settings, steps=50, validate_every=10)
+    assert taken[45:] == list(range(41, 51))
+    assert resumed.history == expected.history
+    torch.testing.assert_close(
+        resumed.network.state_dict(), expected.network.state_dict(), rtol=0, atol=0
+    )
 
 
 def test_diverged_training_is_an_error(simulate, small_settings):

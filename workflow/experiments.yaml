@@ -67,6 +67,19 @@ variants:
     needs_register: true
     config:
       economy: {wage_index: null}
+      panel:
+        # The register is in KPI prices, so this is HICP over KPI, held level before 1996. The
+        # HICP figures are recalled, not checked against Eurostat.
+        prices:
+          base_year: 2022
+          index: {
+            1990: 0.9265, 1991: 0.9265, 1992: 0.9265, 1993: 0.9265, 1994: 0.9265, 1995: 0.9265,
+            1996: 0.9265, 1997: 0.9373, 1998: 0.9495, 1999: 0.95, 2000: 0.9534, 2001: 0.9567,
+            2002: 0.9547, 2003: 0.9579, 2004: 0.9633, 2005: 0.9667, 2006: 0.968, 2007: 0.9631,
+            2008: 0.9621, 2009: 0.9857, 2010: 0.9929, 2011: 0.9773, 2012: 0.9776, 2013: 0.982,
+            2014: 0.9858, 2015: 0.9932, 2016: 0.9944, 2017: 0.9952, 2018: 0.996, 2019: 0.9953,
+            2020: 0.9969, 2021: 1.0021, 2022: 1.0
+          }
   R7:
     title: Holdout cohorts 1986-90
     like: full

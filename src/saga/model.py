@@ -14,6 +14,7 @@ from saga.conformal.calibration import Calibration
 from saga.errors import SagaError
 from saga.forecast import QUANTILES, Forecast
 from saga.forecasters.predictor import Predictor
+from saga.lifetime.calibration import SumCalibration
 from saga.outputs import OutputFolder
 from saga.panel.build import build_panel
 from saga.panel.data import Panel
@@ -21,20 +22,27 @@ from saga.panel.read import read_panel
 from saga.panel.selection import assign_splits, members
 
 FORMAT_VERSION = 1
-FILES = ("model.json", "economy.json", "calibration.json", "forecaster.json", "weights.safetensors")
+FILES = (
+    "model.json",
+    "economy.json",
+    "calibration.json",
+    "sums.json",
+    "forecaster.json",
+    "weights.safetensors",
+)
 
 PanelLike: TypeAlias = pd.DataFrame | str | Path
 
-# These describe a machine or a study, not a model.
+# These describe a machine, a study or one file, not a model.
 _NOT_STORED: dict[str, Any] = {
     "compute": True,
     "synthetic": True,
     "evaluation": True,
-    "panel": {"path"},
+    "panel": {"path", "encoding", "decimal", "sheet"},
 }
 _FIXED_BY_FIT = (
-    *(("model",), ("placebo",), ("calibration",), ("economy", "wage_index"), ("window", "years")),
-    *(("panel", key) for key in ("continuous", "categorical", "groups")),
+    *("model", "placebo", "calibration", "economy.wage_index", "window.years"),
+    *("panel.continuous", "panel.categorical", "panel.groups", "panel.prices.base_year"),
 )
 
 
@@ -42,6 +50,13 @@ _FIXED_BY_FIT = (
 class Model:
     predictor: Predictor
     calibration: Calibration
+    sums: SumCalibration
+
+    @classmethod
+    def calibrated(cls, predictor: Predictor, people: Panel) -> "Model":
+        """Calibrate on `people`, whom the predictor must never have seen."""
+        annual = Calibration.fit(predictor, people, [predictor.config.calibration.score])
+        return cls(predictor, annual, SumCalibration.fit(predictor, people))
 
     @property
     def config(self) -> Config:
@@ -71,21 +86,20 @@ class Model:
                 {} if paths is None else {"sampling": {"paths": paths}},
             )
         )
-        for keys in _FIXED_BY_FIT:
-            if _setting(settings, keys) != _setting(self.config, keys):
-                raise SagaError(
-                    f"'{'.'.join(keys)}' differs from the model's; that needs a new fit"
-                )
+        for key in _FIXED_BY_FIT:
+            if _setting(settings, key) != _setting(self.config, key):
+                raise SagaError(f"'{key}' differs from the model's; that needs a new fit")
         unweighted = settings.panel.model_copy(update={"weight": None})
         people = _as_panel(panel, settings.panel if weighted else unweighted)
         predictor = self.predictor.with_config(settings)
-        return Forecast(predictor, self.calibration, people, horizon, tuple(quantiles))
+        return Forecast(predictor, self.calibration, self.sums, people, horizon, tuple(quantiles))
 
     def save(self, directory: str | Path) -> None:
         """Write JSON and safetensors files that hold no ids and no person's record."""
         with OutputFolder(directory, "model", FILES).writing() as folder:
             self.predictor.save(folder)
             (folder / "calibration.json").write_text(self.calibration.model_dump_json(), "utf-8")
+            (folder / "sums.json").write_text(self.sums.model_dump_json(), "utf-8")
             manifest = {
                 "format_version": FORMAT_VERSION,
                 "config": self.config.model_dump(mode="json", exclude=_NOT_STORED),
@@ -103,8 +117,7 @@ def fit(panel: PanelLike, config: ConfigLike = None) -> Model:
         members(people, split, name) for name in ("train", "validation", "calibration")
     )
     del people  # a register is too large to hold twice
-    predictor = Predictor.fit(train, validation, config)
-    return Model(predictor, Calibration.fit(predictor, held_out, [config.calibration.score]))
+    return Model.calibrated(Predictor.fit(train, validation, config), held_out)
 
 
 def load(directory: str | Path, compute: Mapping[str, str] | None = None) -> Model:
@@ -124,7 +137,8 @@ def load(directory: str | Path, compute: Mapping[str, str] | None = None) -> Mod
                 raise ValueError(f"{name} has changed since it was saved")
         config = load_config({**manifest["config"], "compute": compute or {}})
         calibration = Calibration.model_validate_json((folder / "calibration.json").read_bytes())
-        return Model(Predictor.load(folder, config), calibration)
+        sums = SumCalibration.model_validate_json((folder / "sums.json").read_bytes())
+        return Model(Predictor.load(folder, config), calibration, sums)
     except SagaError:
         raise
     except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
@@ -137,9 +151,10 @@ def _as_panel(panel: PanelLike, config: PanelConfig) -> Panel:
     )
 
 
-def _setting(config: Config, keys: tuple[str, ...]) -> object:
-    section = getattr(config, keys[0])
-    return getattr(section, keys[1]) if len(keys) > 1 else section
+def _setting(section: object, key: str) -> object:
+    for name in key.split("."):
+        section = getattr(section, name, None)
+    return section
 
 
 def _digest(file: Path) -> str:

@@ -23,6 +23,17 @@ def atomic(path: Path) -> Iterator[Path]:
         staged.replace(path)
 
 
+@contextmanager
+def checkpoints_in(folder: Path) -> Iterator[dict[str, dict[str, str]]]:
+    """Yield the setting that puts checkpoints in `folder`. Only an interruption leaves it there."""
+    try:
+        yield {"compute": {"checkpoints": str(folder)}}
+    except SagaError:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 class OutputFolder:
     """A user's folder. A hidden list records which of its files are ours to replace."""
 

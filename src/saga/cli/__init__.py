@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from saga.cli import fit, forecast, run
+from saga.cli import check, fit, forecast, run, synthesize, tax
 from saga.errors import SagaError
 
 app = typer.Typer(
@@ -13,8 +13,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(fit.fit)
-app.command()(forecast.forecast)
+for command in (check.check, fit.fit, forecast.forecast, tax.tax, synthesize.synthesize):
+    app.command()(command)
 app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
     add_help_option=False,

@@ -19,9 +19,10 @@ def fit(
 ) -> None:
     """Train and calibrate a model on a panel."""
     from saga.model import FILES
-    from saga.outputs import OutputFolder
+    from saga.outputs import OutputFolder, checkpoints_in
 
     show_progress(not quiet)
     settings = load_config(config)
     OutputFolder(out, "model", FILES)  # a refusal should come before the fit, not after it
-    saga.fit(panel, settings).save(out)
+    with checkpoints_in(Path(f"{out.absolute()}.saga-checkpoints")) as resumable:
+        saga.fit(panel, settings.override(resumable)).save(out)

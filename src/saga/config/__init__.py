@@ -150,6 +150,8 @@ class Compute(Section):
     """Where networks run. `auto`: CUDA if there is a GPU."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """Precision of matrix products. `auto`: bfloat16 where the hardware has it."""
+    checkpoints: str | None = None
+    """Folder from which killed training resumes. The workflow and `saga fit` keep their own."""
 
 
 class EconomyConfig(Section):

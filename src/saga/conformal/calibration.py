@@ -17,9 +17,7 @@ from saga.panel.data import Panel
 from saga.panel.selection import backtests
 from saga.progress import log
 
-_LEAST_PATHS = (
-    100  # with fewer than this, and than in calibration, the thresholds do not carry over
-)
+LEAST_PATHS = 100  # with fewer than this, and than in calibration, the thresholds do not carry over
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ class Calibration(BaseModel):
         scorer = SCORES[score](draws)
         values = np.tile([scorer.neutral(level) for level in LEVELS], (*draws.shape[:2], 1))
         basis = np.full(draws.shape[:2], "none", dtype=object)
-        enough_paths = draws.shape[2] >= min(self.paths, _LEAST_PATHS)
+        enough_paths = draws.shape[2] >= min(self.paths, LEAST_PATHS)
         groups, income = block.groups(self.groups), block.income
         for k, horizon in enumerate(horizons):
             if enough_paths and (fitted := self.thresholds.get(score, {}).get(horizon)):

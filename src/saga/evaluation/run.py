@@ -61,8 +61,11 @@ class Run:
             pd.read_parquet(folder / name, columns=columns, filters=[theirs])
             for name in ("panel.parquet", "sealed.parquet")
         ]
-        config = self.config.panel.model_dump(include={"prices"})
-        return build_panel(pd.concat(frames), PanelConfig(**config))
+        frame, prices = pd.concat(frames), self.config.panel.prices
+        if prices:  # the sealed years are in the prices of the last year listed
+            later = dict.fromkeys(frame["year"].unique().tolist(), prices.index[max(prices.index)])
+            prices = prices.model_copy(update={"index": later | prices.index, "columns": ()})
+        return build_panel(frame, PanelConfig(prices=prices))
 
     def predictor(self) -> Predictor:
         if self.model in REFERENCES:

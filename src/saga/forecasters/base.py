@@ -7,8 +7,12 @@ from typing import Self
 import numpy as np
 
 from saga.config import Config
+from saga.forecasters.vocabulary import Vocabulary
 from saga.noise import Noise
 from saga.panel.data import Panel
+from saga.progress import log
+
+_MANY_NEW_LABELS = 0.2
 
 
 class Sampler(ABC):
@@ -19,6 +23,16 @@ class Sampler(ABC):
     """
 
     converged = True  # whether a fit, if there was one, met its own stopping rule
+    vocabulary = Vocabulary(labels={})
+
+    def warn_of_new_labels(self, panel: Panel) -> None:
+        for name, share in self.vocabulary.unknown_shares(panel).items():
+            if share > _MANY_NEW_LABELS:
+                log.warning(
+                    "%.0f%% of the labels in '%s' are new to the model and count as missing; "
+                    "it knows labels such as %s",
+                    *(100 * share, name, self.vocabulary.labels[name][:3]),
+                )
 
     @abstractmethod
     def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:

@@ -49,6 +49,7 @@ class TreeForecaster(Forecaster):
 
     def __init__(self, saved: _Saved, config: Config) -> None:
         self.saved, self.converged, self.config = saved, saved.converged, config
+        self.vocabulary = saved.vocabulary
         self.two_part = config.model.name == "gbt_two_part"
         self.boosters = {
             horizon: [lightgbm.Booster(model_str=text) for text in texts]
@@ -97,7 +98,7 @@ class TreeForecaster(Forecaster):
         columns = [
             *(windows.ages[:, -1], logs, np.diff(logs), *means, zeros),
             *(windows.continuous[name] for name in self.saved.continuous),
-            self.saved.vocabulary.encode(windows).reshape(len(windows), -1),
+            self.vocabulary.encode(windows).reshape(len(windows), -1),
         ]
         level = np.nan_to_num(means[1], nan=self.saved.usual) * self.two_part
         return np.column_stack(columns).astype(np.float32), level
@@ -105,7 +106,7 @@ class TreeForecaster(Forecaster):
     def _grow(self, sets: list[tuple[Panel, np.ndarray]]) -> list[lightgbm.Booster]:
         tables = [(*self._features(windows), outcome) for windows, outcome in sets]
         columns = tables[0][0].shape[1]
-        categories = len(self.saved.vocabulary.labels) * self.config.window.years
+        categories = len(self.vocabulary.labels) * self.config.window.years
         settings = _SETTINGS | {"seed": self.config.seed % 2**31}
 
         def grow(examples: list[tuple[np.ndarray, np.ndarray]], *goals: dict[str, Any]) -> list:

@@ -7,6 +7,8 @@ import numpy as np
 from saga.config import LifetimeConfig
 from saga.panel.data import Panel
 
+Transform = Callable[[np.ndarray], np.ndarray]
+
 
 class Lifetimes:
     """The years that count for N people: observed up to `origin`, simulated up to `last_age`.
@@ -37,13 +39,16 @@ class Lifetimes:
         counted = (ages >= self.first_age[:, None]) & (ages <= self.last_age[:, None])
         return counted * (1 + self.config.discount_rate) ** (self.config.first_age - ages)
 
-    def total(
-        self, paths: np.ndarray, of: Callable[[np.ndarray], np.ndarray] = np.asarray
-    ) -> np.ndarray:
+    def total(self, paths: np.ndarray, of: Transform = np.asarray) -> np.ndarray:
         """(N, M) present values `of` each year's earnings, given the (N, H, M) after the origin."""
+        return self.past(of)[:, None] + self.future(paths, of)
+
+    def past(self, of: Transform = np.asarray) -> np.ndarray:
+        return (of(self.history) * self._history_factors).sum(axis=1)
+
+    def future(self, paths: np.ndarray, of: Transform = np.asarray) -> np.ndarray:
         ages = self.origin_age[:, None] + np.arange(1, paths.shape[1] + 1)
-        past = (of(self.history) * self._history_factors).sum(axis=1, keepdims=True)
-        return past + np.einsum("nh,nhm->nm", self.factors(ages), of(paths))
+        return np.einsum("nh,nhm->nm", self.factors(ages), of(paths))
 
 
 def interpolate(earnings: np.ndarray) -> np.ndarray:

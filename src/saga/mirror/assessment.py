@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 
 from saga.config import Config
-from saga.mirror.cells import LEAST_PEOPLE
 from saga.mirror.generation import mirror_config
 from saga.mirror.membership import leaking_mirror, membership_auc
 from saga.mirror.moments import COLUMNS, compare_moments
 from saga.panel.build import build_panel
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 
 MEMBERSHIP = "membership"  # the group of the attack's rows
 

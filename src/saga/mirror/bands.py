@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from saga.mirror.cells import LEAST_PEOPLE, people_in
+from saga.mirror.cells import people_in
+from saga.panel.data import LEAST_PEOPLE
 
 _BLOCKS_IN_BAND = 8
 _HEAP_SHARE = 0.01

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-LEAST_PEOPLE = 10
+from saga.panel.data import LEAST_PEOPLE
 
 Facts = Mapping[str, np.ndarray]  # whole numbers, each (R,)
 

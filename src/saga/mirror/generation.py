@@ -10,10 +10,9 @@ from saga.config.panel import Columns
 from saga.errors import SagaError
 from saga.forecasters.predictor import Predictor
 from saga.mirror.bands import Bands
-from saga.mirror.cells import LEAST_PEOPLE
 from saga.mirror.features import EARNINGS_BANDS, Circumstances, Feature
 from saga.mirror.population import Population, find_traits
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 from saga.panel.selection import Selection
 
 _CORE = ("person_id", "year", "birth_year", "earnings")

@@ -8,8 +8,7 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from saga.errors import SagaError
-from saga.mirror.cells import LEAST_PEOPLE
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 
 FALSE_POSITIVE_RATE = 0.01
 

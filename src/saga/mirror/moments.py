@@ -6,9 +6,8 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from saga.mirror.cells import LEAST_PEOPLE
 from saga.mirror.population import AGE_BAND
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 
 COLUMNS = ["variant", "group", "metric", "value", "se", "n"]
 

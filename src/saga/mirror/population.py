@@ -7,8 +7,8 @@ import pandas as pd
 
 from saga.errors import SagaError
 from saga.mirror.bands import Bands
-from saga.mirror.cells import LEAST_PEOPLE, Table
-from saga.panel.data import Panel
+from saga.mirror.cells import Table
+from saga.panel.data import LEAST_PEOPLE, Panel
 
 AGE_BAND = 5
 

@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+LEAST_PEOPLE = 10  # behind anything that is shared; fewer could identify someone
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -115,7 +117,7 @@ class Panel:
             continuous={name: np.where(known, x, np.nan) for name, x in self.continuous.items()},
             categorical={name: codes * known for name, codes in self.categorical.items()},
         )
-        return cut.take(cut.observed.any(axis=1))
+        return cut.take(cut.observed.sum(axis=1) > 0)
 
     def latest_weight(self) -> np.ndarray:
         """(N,) each person's most recent weight."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-LEAST_PEOPLE = 10  # in a cell; fewer could identify someone
+from saga.panel.data import LEAST_PEOPLE
 
 Row = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""Tests of equal accuracy. Each person gives one loss difference, so errors are paired by person."""
+"""Tests of equal accuracy. Each person gives one loss difference, so errors are paired."""
 
 from itertools import product
 

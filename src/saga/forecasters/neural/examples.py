@@ -1,7 +1,5 @@
 """Training examples: a window at a random origin, followed by the rest of that person's record."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from saga.config import Config
@@ -9,7 +7,6 @@ from saga.errors import SagaError
 from saga.panel import placebo
 from saga.panel.data import Panel
 
-_CHUNK = 2_048  # examples cut from the panel together
 _THIN_WINDOW_ODDS = 0.25
 
 
@@ -36,8 +33,3 @@ class Examples:
         later = int((self._last[person] - origin).max())
         examples = self.panel.take(person).window(origin + later, self.config.window.years + later)
         return placebo.hide(examples, self.config)
-
-    def chunks(self, batch_size: int, rng: np.random.Generator) -> Iterator[Panel]:
-        """Endless draws, each a whole number of batches."""
-        while True:
-            yield self.draw(max(_CHUNK // batch_size, 1) * batch_size, rng)

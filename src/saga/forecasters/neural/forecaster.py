@@ -12,8 +12,9 @@ from safetensors.torch import load_file, save_file
 
 from saga.config import Config
 from saga.forecasters.base import Forecaster
+from saga.forecasters.neural import training
 from saga.forecasters.neural.network import Network
-from saga.forecasters.neural.training import History, train
+from saga.forecasters.neural.training import History
 from saga.noise import Noise
 from saga.panel.data import Panel
 
@@ -23,6 +24,7 @@ class NeuralForecaster(Forecaster):
         self.network = network.to(network.hardware.device).eval()
         self.history = history
         self.converged = history.converged
+        self.vocabulary = network.statistics.vocabulary
 
     @staticmethod
     @abstractmethod
@@ -35,12 +37,12 @@ class NeuralForecaster(Forecaster):
         """An untrained network."""
 
     @classmethod
-    def fit(cls, train_set: Panel, validation: Panel, config: Config) -> Self:
+    def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
         with torch.random.fork_rng():
             torch.manual_seed(config.seed)
-            network = cls.build(cls.describe(train_set, config), config)
+            network = cls.build(cls.describe(train, config), config)
             network.to(network.hardware.device)
-            return cls(network, train(network, train_set, validation, config))
+            return cls(network, training.train(network, train, validation, config))
 
     def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         return self._in_blocks(lambda w, n: self.network.roll_out(w, horizon, n), windows, noise)

@@ -1,10 +1,10 @@
 """What the training loop and the sampler need from a network."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 import torch
-from pydantic import BaseModel
 from torch import Tensor, nn
 
 from saga.config import Config
@@ -18,7 +18,7 @@ Batch = dict[str, Tensor]  # each with people on the first axis
 class Network(nn.Module, ABC):
     """Tokens, a backbone and heads, with the statistics that turn a panel into tensors."""
 
-    statistics: BaseModel
+    statistics: Any  # a pydantic model with a `vocabulary`
 
     def __init__(self, config: Config) -> None:
         super().__init__()

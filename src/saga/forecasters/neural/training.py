@@ -3,6 +3,8 @@
 import copy
 import math
 from collections.abc import Iterator
+from itertools import count
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,17 +12,19 @@ from pydantic import BaseModel
 
 from saga.config import Config, Training
 from saga.errors import SagaError
+from saga.forecasters.neural.checkpoint import Checkpoint
 from saga.forecasters.neural.examples import Examples
 from saga.forecasters.neural.network import Batch, Network
 from saga.panel.data import Panel
 from saga.progress import log, track
 
+_CHUNK = 2_048  # examples cut from the panel together
 _EXAMPLES_AT_ONCE = 512  # larger batches accumulate their gradient
 _VALIDATION_EXAMPLES = 4_096
 _EXAMPLES_A_PERSON = 30
 _STEP_RANGE = (400, 3_000)
 _AVERAGED_SHARE = 0.04  # weights are averaged over about this share of the schedule
-_SETTLED = 0.05
+_SETTLED = 0.005  # in nats or log points; both losses are of order 1
 
 
 class History(BaseModel):
@@ -33,12 +37,57 @@ class History(BaseModel):
 
     @property
     def converged(self) -> bool:
-        """Stopped early, or made under 5% of all its progress in the last quarter of the checks."""
+        """Stopped early, or gained next to nothing over the last quarter of the checks."""
         best = np.minimum.accumulate(self.validation)
         late = best[(3 * len(best)) // 4 - 1] - best[-1]
-        return self.stopped_early or bool(
-            len(best) >= 4 and late <= _SETTLED * (best[0] - best[-1])
-        )
+        return self.stopped_early or bool(len(best) >= 4 and late <= _SETTLED)
+
+
+class _Trainer:
+    """The network with its optimiser, a running average of its weights, and the best average."""
+
+    def __init__(self, network: Network, settings: Training, steps: int) -> None:
+        self.network, self.settings, self.steps = network.train(), settings, steps
+        matrices, others = ([p for p in network.parameters() if (p.ndim > 1) == k] for k in (1, 0))
+        groups: list[dict] = [{"params": matrices}, {"params": others, "weight_decay": 0.0}]
+        self.optimiser = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
+        self.average = copy.deepcopy(network).eval().requires_grad_(False)
+        self.best = copy.deepcopy(self.average)
+        self.history = History()
+
+    @property
+    def parts(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("network", "optimiser", "average", "best")}
+
+    def learn(self, batch: Batch, step: int) -> float:
+        pieces, watched = _split(batch, _EXAMPLES_AT_ONCE), 0.0
+        for piece in pieces:
+            losses = self.network.losses(piece)
+            (losses[0] / len(pieces)).backward()
+            watched += losses[1].item() / len(pieces)
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
+        for group in self.optimiser.param_groups:
+            group["lr"] = _rate(step - 1, self.steps, self.settings)
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        averaged, current = ([p.data for p in n.parameters()] for n in (self.average, self.network))
+        memory = min(step / 5, _AVERAGED_SHARE * self.steps)
+        torch._foreach_lerp_(averaged, current, 1 / (1 + memory))
+        return watched
+
+    @torch.no_grad()
+    def validate(self, checks: list[Batch], step: int, training_loss: float) -> None:
+        loss = float(np.mean([self.average.losses(batch)[1].item() for batch in checks]))
+        if not math.isfinite(loss):
+            raise SagaError(f"training diverged by step {step}; lower training.learning_rate")
+        history = self.history
+        history.steps.append(step)
+        history.training.append(training_loss)
+        history.validation.append(loss)
+        since_best = len(history.steps) - 1 - int(np.argmin(history.validation))
+        history.stopped_early = since_best >= self.settings.patience
+        if since_best == 0:
+            self.best.load_state_dict(self.average.state_dict())
 
 
 def train(network: Network, panel: Panel, validation: Panel, config: Config) -> History:
@@ -47,60 +96,42 @@ def train(network: Network, panel: Panel, validation: Panel, config: Config) -> 
     steps = settings.steps or int(
         np.clip(len(panel) * _EXAMPLES_A_PERSON / settings.batch_size, *_STEP_RANGE)
     )
-    rng = np.random.default_rng(config.seed)
-    batches = _batches(network, Examples(panel, config, "train"), settings.batch_size, rng)
+    trainer, checkpoint = _Trainer(network, settings, steps), Checkpoint(config, panel, validation)
+    examples = Examples(panel, config, "train")
     held_out = Examples(validation, config, "validation").draw(
-        min(_VALIDATION_EXAMPLES, 8 * len(validation)), rng
+        min(_VALIDATION_EXAMPLES, 8 * len(validation)), np.random.default_rng(config.seed)
     )
     checks = _split(network.encode(held_out), _EXAMPLES_AT_ONCE)
 
-    matrices, others = ([p for p in network.parameters() if (p.ndim > 1) == k] for k in (1, 0))
-    groups: list[dict] = [{"params": matrices}, {"params": others, "weight_decay": 0.0}]
-    optimiser = torch.optim.AdamW(
-        groups,
-        lr=settings.learning_rate,
-        weight_decay=settings.weight_decay,
-        fused=True,
-    )
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda s: _rate(s, steps, settings))
-    average = copy.deepcopy(network).eval().requires_grad_(False)
-    averaged, current = ([p.data for p in n.parameters()] for n in (average, network))
-    history, losses, best = History(), [], copy.deepcopy(average.state_dict())
+    done, losses = 0, []
+    if saved := checkpoint.load():
+        for name, part in trainer.parts.items():
+            part.load_state_dict(saved[name])
+        trainer.history = History(**saved["history"])
+        done = trainer.history.steps[-1]
+        log.info("resuming from step %d", done)
 
-    network.train()
-    for step in track(range(1, steps + 1), steps, "training"):
-        parts = _split(next(batches), _EXAMPLES_AT_ONCE)
-        for part in parts:
-            loss, watched = network.losses(part)
-            (loss / len(parts)).backward()
-            losses.append(watched.detach())
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-        optimiser.step()
-        optimiser.zero_grad()
-        schedule.step()
-        torch._foreach_lerp_(averaged, current, 1 / (1 + min(step / 5, _AVERAGED_SHARE * steps)))
+    numbered = zip(range(done + 1, steps + 1), _batches(network, examples, done), strict=False)
+    for step, batch in track(numbered, steps - done, "training"):
+        losses.append(trainer.learn(batch, step))
+        if step % settings.validate_every == 0 or step == steps:
+            trainer.validate(checks, step, float(np.mean(losses)))
+            losses.clear()
+            if trainer.history.stopped_early:
+                break
+            state = {name: part.state_dict() for name, part in trainer.parts.items()}
+            checkpoint.save_if_due(state | {"history": trainer.history.model_dump()})
 
-        if step % settings.validate_every and step < steps:
-            continue
-        history.steps.append(step)
-        history.training.append(float(torch.stack(losses).mean()))
-        history.validation.append(_validation_loss(average, checks, step))
-        losses.clear()
-        since_best = len(history.steps) - 1 - np.argmin(history.validation)
-        if since_best == 0:
-            best = copy.deepcopy(average.state_dict())
-        elif since_best >= settings.patience:
-            history.stopped_early = True
-            break
-
-    network.load_state_dict(best)
+    network.load_state_dict(trainer.best.state_dict())
+    history = trainer.history
     log.info("trained %d steps; validation loss %.4f", history.steps[-1], min(history.validation))
     return history
 
 
 def _rate(step: int, steps: int, settings: Training) -> float:
     warmup = min(settings.warmup_steps, steps // 10)
-    return min(1, (step + 1) / (warmup + 1)) * (1 + math.cos(math.pi * step / steps)) / 2
+    decay = (1 + math.cos(math.pi * step / steps)) / 2
+    return settings.learning_rate * min(1, (step + 1) / (warmup + 1)) * decay
 
 
 def _split(batch: Batch, size: int) -> list[Batch]:
@@ -108,16 +139,10 @@ def _split(batch: Batch, size: int) -> list[Batch]:
     return [dict(zip(batch, piece, strict=True)) for piece in pieces]
 
 
-def _batches(
-    network: Network, examples: Examples, size: int, rng: np.random.Generator
-) -> Iterator[Batch]:
-    for chunk in examples.chunks(size, rng):
-        yield from _split(network.encode(chunk), size)
-
-
-@torch.no_grad()
-def _validation_loss(network: Network, checks: list[Batch], step: int) -> float:
-    loss = float(np.mean([float(network.losses(batch)[1]) for batch in checks]))
-    if not math.isfinite(loss):
-        raise SagaError(f"training diverged by step {step}; lower training.learning_rate")
-    return loss
+def _batches(network: Network, examples: Examples, skip: int) -> Iterator[Batch]:
+    """Endless batches, less the first `skip`. Each chunk has its own seed, so skipping is free."""
+    size, seed = examples.config.training.batch_size, examples.config.seed
+    together = max(_CHUNK // size, 1)
+    for chunk in count(skip // together):
+        drawn = examples.draw(together * size, np.random.default_rng([seed, chunk + 1]))
+        yield from _split(network.encode(drawn), size)[max(skip - chunk * together, 0) :]

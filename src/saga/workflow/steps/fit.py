@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from saga.forecasters.predictor import Predictor
+from saga.outputs import checkpoints_in
 from saga.workflow.job import Job
 from saga.workflow.steps import main
 from saga.workflow.steps.runs import run_of
@@ -12,7 +13,8 @@ def fit(job: Job, out: Path) -> None:
     run = run_of(job)
     train, validation = run.people("train", "validation")
     out.mkdir()
-    Predictor.fit(train, validation, run.config).save(out)
+    with checkpoints_in(Path("results", "checkpoints", f"{out.name}-{job.code}")) as resumable:
+        Predictor.fit(train, validation, run.config.override(resumable)).save(out)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from saga.conformal.calibration import Calibration
 from saga.mirror import generate
 from saga.model import Model
 from saga.outputs import write_csv
@@ -15,9 +14,9 @@ def release(job: Job, out: Path) -> None:
     run = run_of(job)
     config, predictor = run.config, run.predictor()
     train, held_out = run.people("train", "calibration")
-    calibration = Calibration.fit(predictor, held_out, [config.calibration.score])
-    Model(predictor, calibration).save(out)
-    write_csv(calibration.table(), out / "calibration.csv")
+    model = Model.calibrated(predictor, held_out)
+    model.save(out)
+    write_csv(model.calibration.table(), out / "calibration.csv")
     people = min(config.evaluation.mirror_people, len(train))
     generate(predictor, train, people, config.seed).to_parquet(out / "mirror.parquet")
 

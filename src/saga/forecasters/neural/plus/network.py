@@ -8,6 +8,7 @@ from torch.nn import functional as F
 from saga.config import MAX_AGE, Config
 from saga.forecasters.neural.network import Batch, Network
 from saga.forecasters.neural.plus.mixture import OUTPUTS, ZERO, Mixture
+from saga.forecasters.neural.plus.splines import age_knots
 from saga.forecasters.neural.plus.statistics import Statistics
 from saga.forecasters.neural.plus.tokens import Covariates, Smooth, Summary
 from saga.forecasters.neural.transformer import Packing, Transformer, round_up
@@ -30,8 +31,8 @@ class Head(nn.Module):
         super().__init__()
         knots = [k for k in _HORIZON_KNOTS if k < statistics.reach] + [statistics.reach + 1]
         self.state = nn.Linear(width, width)
-        self.horizon = Smooth(torch.tensor([1, *knots[1:-1], knots[-1]]).float(), width)
-        self.age = Smooth.of_age(statistics.ages, width)
+        self.horizon = Smooth(np.array([1, *knots[1:-1], knots[-1]]), width)
+        self.age = Smooth(age_knots(*statistics.ages), width)
         self.slack = nn.Parameter(torch.zeros(2, width))
         self.output = nn.Sequential(
             nn.GELU(), nn.Linear(width, width), nn.GELU(), nn.Linear(width, OUTPUTS)
@@ -49,7 +50,7 @@ class PlusNetwork(Network):
         width = config.model.width
         self.statistics = statistics
         self.earnings = nn.Linear(Summary.FEATURES, width)
-        self.age = Smooth.of_age(statistics.ages, width)
+        self.age = Smooth(age_knots(*statistics.ages), width)
         self.slack = nn.Parameter(torch.zeros(2, width))
         self.covariates = Covariates(statistics, width)
         self.carried = nn.Linear(2 * width, width)
@@ -62,8 +63,12 @@ class PlusNetwork(Network):
     def _encode(self, panel: Panel, years_ahead: int) -> tuple[Batch, Summary]:
         statistics = self.statistics
         with np.errstate(divide="ignore"):
-            scores = statistics.earnings.score(np.log(panel.earnings)).clip(-_MAX_SCORE, _MAX_SCORE)
-        score = self.tensor(np.where(panel.earnings == 0, ZERO, scores))
+            scores = statistics.earnings.score(
+                np.log(panel.earnings) - statistics.typical_at(panel.ages)
+            )
+        score = self.tensor(
+            np.where(panel.earnings == 0, ZERO, scores.clip(-_MAX_SCORE, _MAX_SCORE))
+        )
         summary = Summary.empty(score)
         windows = panel.window(panel.start + self.window - 1, self.window)
         numbers = np.zeros((len(panel), self.window, len(statistics.continuous)), np.float32)
@@ -130,7 +135,8 @@ class PlusNetwork(Network):
         batch, _ = self._encode(windows, int(horizons.max()))
         tokens = self.earnings(batch["summary"]) + self._context(batch, self.window)
         state, _ = self.backbone.prefill(tokens, 0, 0)
-        return self._money(self._direct(state, batch, self.tensor(horizons), noise))
+        scores = self._direct(state, batch, self.tensor(horizons), noise)
+        return self._money(scores, windows.ages[:, -1:] + horizons)
 
     def _direct(self, state: Tensor, batch: Batch, horizons: Tensor, noise: Noise) -> Tensor:
         """(N, len(horizons), M) scores at evenly spaced levels, randomly offset for no bias."""
@@ -142,38 +148,56 @@ class PlusNetwork(Network):
         return mixture.quantiles(self.tensor(levels)[:, None]).clamp(max=_MAX_SCORE)
 
     def roll_out(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
-        """Simulate year by year. Within reach, each year's draws only decide the order of the
-        paths, which then take the direct forecast's quantiles, so errors cannot pile up."""
+        """Simulate year by year. A year's draws only decide the order of the paths, which then
+        take the values of a direct forecast, so that errors cannot pile up.
+
+        Within reach that forecast is the origin's. Beyond, it is one draw for each path from
+        its own state at the start of the current leg.
+        """
         batch, summary = self._encode(windows, horizon)
-        window, later = self._context(batch, self.window + horizon).split(
-            [self.window, horizon], dim=1
-        )
-        state, caches = self.backbone.prefill(
-            self.earnings(batch["summary"]) + window, noise.paths, horizon
-        )
-        horizons = self.tensor(np.arange(1, min(horizon, self.statistics.reach) + 1))
-        direct = self._direct(state, batch, horizons, noise)
-        targets = self.head.target(horizons[0], batch["age"], batch["slack"])[:, self.window :]
+        window, later = self._context(batch, self.window + horizon).split([self.window, horizon], 1)
+        tokens = self.earnings(batch["summary"]) + window
+        state, caches = self.backbone.prefill(tokens, noise.paths, horizon)
+        reach, stride = self.statistics.reach, self.statistics.stride
+        years = self.tensor(np.arange(horizon))
+        direct = self._direct(state, batch, years[:reach] + 1, noise)
+        leg = stride * max(reach // (2 * stride), 1)
+        age, slack = (batch[key][:, self.window :] for key in ("age", "slack"))
+        next_year = self.head.target(torch.ones_like(years), age, slack)
+        in_leg = self.head.target((years - reach) % leg + 1, age, slack)
         summary = summary.branch(noise.paths)
 
-        scores = direct.new_empty(len(windows), horizon, noise.paths)
-        scores[:, 0] = direct[:, 0].gather(1, self.tensor(noise.uniform()).argsort().argsort())
-        for year in range(1, horizon):
-            features = summary.update(scores[:, year - 1])
-            with self.hardware.autocast():
-                state = self.backbone.step(
-                    self.earnings(features) + later[:, year - 1, None], caches
-                )
-                outputs = self.head.output(self.head.state(state) + targets[:, year, None])
-            draws = Mixture(outputs, features[..., 0]).draw(
-                self.tensor(noise.uniform()), self.tensor(noise.uniform())
-            )
-            if year < len(horizons):
-                scores[:, year].scatter_(1, draws.argsort(), direct[:, year])
-            else:
-                scores[:, year] = F.threshold(draws.clamp(max=_MAX_SCORE), ZERO, ZERO)
-        return self._money(scores)
+        def uniforms() -> tuple[Tensor, Tensor]:
+            return self.tensor(noise.uniform()), self.tensor(noise.uniform())
 
-    def _money(self, scores: Tensor) -> np.ndarray:
+        def draw(
+            state: Tensor, anchor: Tensor, luck: tuple[Tensor, Tensor], target: Tensor
+        ) -> Tensor:
+            with self.hardware.autocast():
+                outputs = self.head.output(state + target[:, None])
+            return Mixture(outputs, anchor).draw(*luck)
+
+        scores = direct.new_empty(len(windows), horizon, noise.paths)
+        scores[:, 0] = direct[:, 0].gather(1, uniforms()[0].argsort().argsort())
+        for year in range(1, horizon):
+            # The network knows only histories with the panel's own rhythm of waves.
+            latest = scores[:, year - 1]
+            features = summary.update(latest * torch.nan if year % stride else latest)
+            with self.hardware.autocast():
+                tokens = self.earnings(features) + later[:, year - 1, None]
+                state = self.head.state(self.backbone.step(tokens, caches))
+            now = state, features[..., 0], uniforms()
+            if year < reach:
+                values = direct[:, year]
+            else:
+                if (year - reach) % leg == 0:
+                    leg_start = now
+                values = draw(*leg_start, in_leg[:, year]).sort().values
+                values = F.threshold(values.clamp(max=_MAX_SCORE), ZERO, ZERO)
+            scores[:, year].scatter_(1, draw(*now, next_year[:, year]).argsort(), values)
+        return self._money(scores, windows.ages[:, -1:] + np.arange(1, horizon + 1))
+
+    def _money(self, scores: Tensor, ages: np.ndarray) -> np.ndarray:
         values = scores.cpu().numpy()
-        return np.exp(self.statistics.earnings.value(values), dtype=np.float32) * (values > ZERO)
+        logs = self.statistics.earnings.value(values) + self.statistics.typical_at(ages)[..., None]
+        return np.exp(logs, dtype=np.float32) * (values > ZERO)

@@ -3,11 +3,12 @@
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel
 from scipy.special import ndtr, ndtri
 
 from saga.config import Config
-from saga.errors import SagaError
+from saga.forecasters.neural.plus.splines import age_knots, hats
 from saga.forecasters.vocabulary import Vocabulary
 from saga.panel.data import Panel
 from saga.panel.economy import year_effects
@@ -67,11 +68,13 @@ class Scale(BaseModel):
 
 
 class Statistics(BaseModel):
-    earnings: Scale
+    typical: list[float]  # median log of positive earnings at each knot of the age
+    earnings: Scale  # of log earnings above the typical ones
     continuous: dict[str, Scale]
     vocabulary: Vocabulary
     ages: tuple[int, int]
     reach: int  # the longest horizon that training saw often enough to forecast directly
+    stride: int  # usual years between a person's observations
     first_year: int
     # The business cycle: by year, the shares without earnings and with a sharp fall, above usual.
     slack: list[list[float]]
@@ -79,30 +82,47 @@ class Statistics(BaseModel):
     @classmethod
     def learn(cls, panel: Panel, config: Config) -> Self:
         panel = panel.take(slice(None, None, -(-len(panel) // _MAX_PEOPLE)))
-        positive = panel.earnings[panel.earnings > 0]
-        if not len(positive):
-            raise SagaError("nobody in the train set has positive earnings")
+        logs, age = np.log(panel.earnings[panel.earnings > 0]), panel.ages[panel.earnings > 0]
+        ages = supported_ages(panel)
+        basis = hats(age_knots(*ages))
+        typical = _fit_medians(basis, age, logs)
         before = panel.at(panel.earnings, panel.years - 1)
         idle = year_effects(panel, 1.0 * (panel.earnings == 0))
         falls = year_effects(panel, np.where(before > 0, panel.earnings < _FALL * before, np.nan))
 
+        person, column = panel.observed.nonzero()
+        steps = np.diff(column) * (np.diff(person) == 0)
         enough = panel.observed.cumsum(axis=1) >= config.window.min_observed
         earliest_origin = panel.start + enough.argmax(axis=1)
         spans = np.sort((panel.last_observed - earliest_origin) * enough[:, -1])[::-1]
         needed = max(_REACH_SHARE * len(spans), min(_REACH_PEOPLE, len(spans) / 2))
         return cls(
-            earnings=Scale.of_log_earnings(np.log(positive)),
+            typical=typical.tolist(),
+            earnings=Scale.of_log_earnings(logs - (basis @ typical)[age]),
             continuous={
                 n: Scale.of_covariate(panel.continuous[n]) for n in config.panel.continuous
             },
             vocabulary=Vocabulary.learn(panel, config.panel.categorical),
-            ages=supported_ages(panel),
+            ages=ages,
             reach=max(int(spans[int(needed)]), 1),
+            stride=int(np.median(steps[steps > 0])) if (steps > 0).any() else 1,
             first_year=idle.first_year,
             slack=[(x.effects - x.effects[-_USUAL_YEARS:].mean()).tolist() for x in (idle, falls)],
         )
+
+    def typical_at(self, ages: np.ndarray) -> np.ndarray:
+        return (hats(age_knots(*self.ages)) @ self.typical).take(ages, mode="clip")
 
     def slack_in(self, years: np.ndarray) -> np.ndarray:
         """(..., 2). Years outside the panel are usual ones."""
         known = self.first_year + np.arange(len(self.slack[0]))
         return np.stack([np.interp(years, known, x, left=0, right=0) for x in self.slack], axis=-1)
+
+
+def _fit_medians(basis: np.ndarray, age: np.ndarray, logs: np.ndarray) -> np.ndarray:
+    """Coefficients of a curve through the medians by age, level where an age has no data."""
+    by_age = pd.Series(logs).groupby(age).agg(["median", "size"])
+    root = np.sqrt(by_age["size"].to_numpy())
+    steps = np.diff(np.eye(basis.shape[1]), axis=0)
+    design = np.vstack([basis[by_age.index] * root[:, None], steps])
+    return np.linalg.lstsq(design, np.r_[by_age["median"] * root, np.zeros(len(steps))])[0]

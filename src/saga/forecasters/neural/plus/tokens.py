@@ -1,15 +1,15 @@
 """The inputs of `saga_plus`: running summaries of earnings, a smooth age and the covariates."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from saga.config import MAX_AGE
 from saga.forecasters.neural.plus.mixture import ZERO
+from saga.forecasters.neural.plus.splines import hats
 from saga.forecasters.neural.plus.statistics import Statistics
 
 _RATES = (1.0, 0.5, 0.2, 0.0)  # of the running means, from the latest value to the plain mean
-_YEARS_BETWEEN_KNOTS = 3
 _HIDDEN_COVARIATES = 0.1
 
 
@@ -51,26 +51,17 @@ class Summary:
 
 
 class Smooth(nn.Module):
-    """A learned, piecewise linear function of a whole number, continued one piece past its ends."""
+    """A learned vector that is piecewise linear in a whole number."""
 
     basis: Tensor
 
-    def __init__(self, knots: Tensor, width: int) -> None:
+    def __init__(self, knots: np.ndarray, width: int) -> None:
         super().__init__()
-        inputs = torch.arange(2 * MAX_AGE, dtype=torch.float32)
-        left = (torch.searchsorted(knots, inputs) - 1).clamp(0, len(knots) - 2)
-        along = ((inputs - knots[left]) / knots.diff()[left]).clamp(-1, 2)[:, None]
-        hats = F.one_hot(left, len(knots)) * (1 - along) + F.one_hot(left + 1, len(knots)) * along
-        line = hats @ torch.linspace(-2, 2, len(knots))
-        self.register_buffer("basis", torch.column_stack([hats, line]), persistent=False)
+        basis = hats(knots)
+        basis = np.column_stack([basis, basis @ np.linspace(-2, 2, len(knots))])
+        self.register_buffer("basis", torch.tensor(basis, dtype=torch.float32), persistent=False)
         self.weight = nn.Parameter(torch.zeros(len(knots) + 1, width))
         nn.init.normal_(self.weight[-1], std=0.2)
-
-    @classmethod
-    def of_age(cls, ages: tuple[int, int], width: int) -> "Smooth":
-        youngest, oldest = ages[0], max(ages[1], ages[0] + 1)
-        knots = -(-(oldest - youngest) // _YEARS_BETWEEN_KNOTS) + 1
-        return cls(torch.linspace(youngest, oldest, knots), width)
 
     def forward(self, index: Tensor) -> Tensor:
         return F.embedding(index.clamp(0, len(self.basis) - 1), self.basis @ self.weight)

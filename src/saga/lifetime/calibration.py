@@ -1,0 +1,111 @@
+"""Conformal intervals for discounted sums, over the spans that held-out people were seen for."""
+
+from collections import defaultdict
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from saga.config import MAX_AGE
+from saga.conformal.calibration import LEAST_PATHS
+from saga.conformal.draws import quantiles
+from saga.conformal.scores import RankScore
+from saga.conformal.thresholds import LEVELS, Thresholds
+from saga.forecasters.predictor import Block, Predictor
+from saga.lifetime.sums import Lifetimes, interpolate
+from saga.panel.data import Panel
+from saga.panel.selection import Selection, observed_in_window, origins
+
+LEVEL = 0.9
+
+_MAX_PEOPLE = 5_000  # sums need whole paths, which cost far more than annual forecasts
+
+
+class SumCalibration(BaseModel):
+    """Thresholds by the number of years between the origin and the end of the sum."""
+
+    paths: int = 0
+    discount_rate: float = 0.0
+    groups: tuple[str, ...] = ()
+    thresholds: dict[int, Thresholds] = {}
+
+    @classmethod
+    def fit(cls, predictor: Predictor, people: Panel) -> Self:
+        paths = min(predictor.config.sampling.paths, LEAST_PATHS)
+        predictor = predictor.with_config(predictor.config.override({"sampling": {"paths": paths}}))
+        people = people.take(slice(None, None, -(-len(people) // _MAX_PEOPLE)))
+        found = defaultdict(list)
+        for selection, spans in _plans(people, predictor):
+            for block in predictor.blocks(selection, spans[-1], "calibrating sums"):
+                for span, columns in _score(predictor, block, spans).items():
+                    found[span].append(columns)
+        fitted = {
+            span: Thresholds.fit(*map(np.concat, zip(*parts, strict=True)))
+            for span, parts in sorted(found.items())
+        }
+        return cls(
+            paths=paths,
+            discount_rate=predictor.config.lifetime.discount_rate,
+            groups=predictor.config.panel.groups,
+            thresholds={span: x for span, x in fitted.items() if x},
+        )
+
+    def interval(
+        self, block: Block, lifetimes: Lifetimes, futures: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """(N,) bounds for the simulated part of the sum, from its sorted draws (N, M), and
+        whether they are calibrated. If not, they are the draws' central quantiles."""
+        spans, threshold = lifetimes.last_age - lifetimes.origin_age, np.full(len(futures), np.nan)
+        if futures.shape[1] >= self.paths and lifetimes.config.discount_rate == self.discount_rate:
+            labels, income = block.groups(self.groups), block.income
+            for span in self.thresholds.keys() & set(spans.tolist()):
+                rows = spans == span
+                values, _ = self.thresholds[span].lookup(labels[rows], income[rows])
+                threshold[rows] = values[:, LEVELS.index(LEVEL)]
+        calibrated = ~np.isnan(threshold)
+        raw = quantiles(futures, ((1 - LEVEL) / 2, (1 + LEVEL) / 2))
+        lower, upper = np.where(
+            calibrated, RankScore(futures).interval(np.nan_to_num(threshold), LEVEL), raw
+        )
+        return lower, upper, calibrated
+
+
+def _plans(people: Panel, predictor: Predictor) -> list[tuple[Selection, range]]:
+    """Origins with the spans to check from each. Under the rule `last`, origins step back from
+    each person's last year by halves, so that a few simulations serve every span."""
+    window, last = predictor.config.window, people.last_observed
+    longest = int((last - people.first_observed).max()) - window.min_observed + 1
+    if window.origin == "last":
+        ends = sorted({longest // 2**k for k in range(7)} | {3 * longest // 4, 0})
+        ends = [end for end in ends if end >= 0]
+        starts = [(last - b, range(a + 1, b + 1)) for a, b in pairwise(ends)]
+    else:
+        origin = origins(people, window)
+        starts = [(origin, range(1, int((last - origin).max()) + 1))]
+    plans = []
+    for origin, spans in starts:
+        kept = (observed_in_window(people, origin, window) >= window.min_observed) & (origin < last)
+        if kept.any() and spans:
+            plans.append((Selection(people.take(kept), origin[kept]), spans))
+    return plans
+
+
+def _score(predictor: Predictor, block: Block, spans: range) -> dict[int, tuple[np.ndarray, ...]]:
+    """By span, the arguments of `Thresholds.fit` for the people who were followed that long."""
+    people, config, horizons = block.people, predictor.config, np.arange(1, spans[-1] + 1)
+    followed = (people.last_observed - block.origin).clip(max=spans[-1])
+    lifetimes = Lifetimes(people, block.origin, np.full(len(people), MAX_AGE), config.lifetime)
+    paths = predictor.paths(block, followed)
+    factors = lifetimes.factors(lifetimes.origin_age[:, None] + horizons)[:, : paths.shape[1]]
+    actual = people.at(interpolate(people.earnings), block.origin[:, None] + horizons, 0)
+    outcomes = (factors * actual[:, : paths.shape[1]]).cumsum(axis=1)
+    sums = (factors[..., None] * paths).cumsum(axis=1)
+    about = block.windows.latest_weight(), block.groups(config.panel.groups), block.income
+    found = {}
+    for span in spans[: max(paths.shape[1] - spans[0] + 1, 0)]:
+        rows = (followed >= span) & (factors[:, span - 1] > 0)
+        score = RankScore(np.sort(sums[rows, span - 1]))
+        values = np.column_stack([score.of(outcomes[rows, span - 1], x) for x in LEVELS])
+        found[span] = (values, *(column[rows] for column in about))
+    return found
