@@ -110,9 +110,9 @@ def _instrument_sums(
         annual = triple | later(usable, 1)
         change = (later(x, 2 * step) - later(x, step)) * triple
         lagged_change = (later(x, step) - x) * triple
-        for back in step * np.arange(_INSTRUMENTS):
+        for back in range(0, step * _INSTRUMENTS, step):
             instrument = later(x[:, ::-1], back)[:, ::-1]
-            if np.count_nonzero(instrument * lagged_change) >= FEWEST:
+            if np.count_nonzero(np.abs(instrument * lagged_change) > 1e-12) >= FEWEST:
                 outcomes.append((instrument * change).sum(axis=1))
                 regressors.append((instrument * lagged_change).sum(axis=1))
                 spacings.append(step)

@@ -1,11 +1,12 @@
 """GMM estimation of the GKOS process, with standard errors."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.optimize import least_squares
+from scipy.optimize import OptimizeResult, least_squares
 
 from saga.config import Gkos
 from saga.errors import SagaError
@@ -27,6 +28,9 @@ from saga.gkos_process import (
 from saga.progress import log, track
 
 _SHRINKAGE = 0.5  # share of each covariance between two moments that the weights ignore
+# No moment counts as known better than this. On a large panel that the process does not quite
+# describe, a few razor-sharp moments would otherwise decide the whole fit.
+_MODEL_ERROR = 0.01
 _TOLERANCE = 1e-3  # the search stops once a step gains less than this share of the criterion
 _STEP = 1e-7
 _PROFILE_LABELS = {
@@ -44,61 +48,92 @@ class Fit(NamedTuple):
     converged: bool
 
 
+class _Problem:
+    """The moments of one panel, and their weighted distance from those of any parameters."""
+
+    def __init__(self, data: LogEarnings, replicates: int, seed: int) -> None:
+        self.specification, self.design = Specification(data), moments.design_for(data)
+        self.start, self.low, self.high, self.width = np.array(
+            [free[1:] for free in self.specification.free]
+        ).T
+        sums = moments.bootstrap_sums(
+            data, self.design, 2 * replicates, np.random.default_rng(seed)
+        )
+        measured = moments.moments(sums, self.design)
+        self.used = moments.well_measured(moments.Sums(sums.ages[0], sums.pairs[0]), self.design)
+        self.used &= measured.std(axis=0) > 1e-9
+        _check_support(data, self.used[: 5 * self.design.changes])
+        self.measured = measured[:, self.used]
+        self.targets = [self.specification.targets(by_age) for by_age in sums.ages]
+        # Weights and standard errors get separate replicates: weights favour the directions in
+        # which their own replicates happen to vary least.
+        self.covariance = np.cov(self.measured[1 : replicates + 1], rowvar=False)
+        self.spare = range(replicates + 1, 2 * replicates + 1)
+
+    def whitener(self, model_error: float) -> np.ndarray:
+        """(K, K) a square root of the weights: the inverse of the shrunk bootstrap covariance."""
+        own = _SHRINKAGE * self.covariance.diagonal() + model_error**2
+        shrunk = (1 - _SHRINKAGE) * self.covariance + np.diag(own)
+        return solve_triangular(np.linalg.cholesky(shrunk), np.eye(len(shrunk)), lower=True)
+
+    def process(self, vector: np.ndarray, replicate: int = 0) -> Process:
+        return self.specification.process(vector, *self.targets[replicate])[0]
+
+    def misfit(self, vector: np.ndarray, whitener: np.ndarray, replicate: int = 0) -> np.ndarray:
+        """(K + P,) weighted errors of the moments, then each parameter's pull from its prior."""
+        process, chain = self.specification.process(vector, *self.targets[replicate])
+        sums = model_sums(process, chain, self.specification.centre, self.design)
+        errors = moments.moments(sums, self.design)[self.used] - self.measured[replicate]
+        return np.concatenate([whitener @ errors, (vector - self.start) / self.width])
+
+    def search(self, start: np.ndarray, whitener: np.ndarray, iterations: int) -> OptimizeResult:
+        # A step that overshoots is tried again, shorter, so an iteration may take two trials.
+        trials = 2 * iterations
+        ticks = track(range(trials), trials, "GKOS search")
+        misfit = partial(self.misfit, whitener=whitener)
+
+        def jacobian(vector: np.ndarray) -> np.ndarray:
+            next(ticks, None)
+            return _derivative(misfit, vector)
+
+        result = least_squares(
+            misfit,
+            start,
+            jacobian,
+            bounds=(self.low, self.high),
+            x_scale=self.width,
+            ftol=_TOLERANCE,
+            max_nfev=trials,
+        )
+        log.info("GKOS: criterion %.0f on %d moments", 2 * result.cost, self.used.sum())
+        return result
+
+
 def estimate(data: LogEarnings, settings: Gkos, seed: int) -> Fit:
-    specification, design = Specification(data), moments.design_for(data)
-    # Weights and standard errors get separate replicates: weights favour the directions in
-    # which their own replicates happen to vary least.
-    sums = moments.bootstrap_sums(data, design, 2 * settings.bootstrap, np.random.default_rng(seed))
-    measured = moments.moments(sums, design)
-    used = moments.well_measured(moments.Sums(sums.ages[0], sums.pairs[0]), design)
-    used &= measured.std(axis=0) > 1e-9
-    _check_support(data, used[: 5 * design.changes])
-    measured = measured[:, used]
-    whiten = _whitener(measured[1 : settings.bootstrap + 1])
-    start, low, high, width = np.array([free[1:] for free in specification.free]).T
-
-    def evaluate(vector: np.ndarray, replicate: int = 0) -> tuple[np.ndarray, Process]:
-        process, chain = specification.process(vector, *specification.targets(sums.ages[replicate]))
-        implied = moments.moments(model_sums(process, chain, specification.centre, design), design)
-        misfit = whiten @ (implied[used] - measured[replicate])
-        return np.concatenate([misfit, (vector - start) / width]), process
-
-    log.info("GKOS: fitting %d parameters to %d moments", len(start), used.sum())
-    # A step that overshoots is tried again, shorter, so an iteration may take two trials.
-    trials = 2 * settings.max_iterations
-    ticks = track(range(trials), trials, "GKOS search")
-
-    def jacobian(vector: np.ndarray) -> np.ndarray:
-        next(ticks, None)
-        return _derivative(lambda point: evaluate(point)[0], vector)
-
-    result = least_squares(
-        lambda vector: evaluate(vector)[0],
-        start,
-        jacobian,
-        bounds=(low, high),
-        x_scale=width,
-        ftol=_TOLERANCE,
-        max_nfev=trials,
-    )
-    log.info("GKOS: criterion %.0f after %d steps", 2 * result.cost, result.njev)
-    residual, process = evaluate(result.x)
+    problem = _Problem(data, settings.bootstrap, seed)
+    whitener = problem.whitener(_MODEL_ERROR)
+    result = problem.search(problem.start, whitener, settings.max_iterations)
+    if 2 * result.cost < problem.used.sum():
+        # The misfit is no more than noise, so the allowance for model error only costs precision.
+        whitener = problem.whitener(0)
+        result = problem.search(result.x, whitener, settings.max_iterations)
+    process = problem.process(result.x)
+    profile = _profile_terms(process, data)
+    gradient = _derivative(lambda point: _profile_terms(problem.process(point), data), result.x)
 
     # The sandwich formula, applied to each replicate's misfit so that it covers the profiles too.
     influence = -np.linalg.pinv(result.jac)
     rng = np.random.default_rng([seed, 1])
-    replicates = range(settings.bootstrap + 1, len(measured))
-    profile = _profile_terms(process, data)
-    gradient = _derivative(lambda point: _profile_terms(evaluate(point)[1], data), result.x)
     draws = []
-    for replicate in track(replicates, len(replicates), "GKOS standard errors"):
-        other, other_process = evaluate(result.x, replicate)
+    for replicate in track(problem.spare, len(problem.spare), "GKOS standard errors"):
+        misfit = problem.misfit(result.x, whitener, replicate)
         # The prior is redrawn as well, so a parameter the data leave open keeps a wide error.
-        other[-len(start) :] += rng.standard_normal(len(start))
-        shift = influence @ (other - residual)
-        draws.append([*_profile_terms(other_process, data) + gradient @ shift, *shift])
+        misfit[-len(result.x) :] += rng.standard_normal(len(result.x))
+        shift = influence @ (misfit - result.fun)
+        terms = _profile_terms(problem.process(result.x, replicate), data)
+        draws.append([*terms + gradient @ shift, *shift])
 
-    labels = [*_PROFILE_LABELS.values(), *(free.label for free in specification.free)]
+    labels = [*_PROFILE_LABELS.values(), *(free.label for free in problem.specification.free)]
     published = published_values()
     estimates = [
         Estimate(parameter=label, value=value, se=se, published=published.get(label))
@@ -125,13 +160,6 @@ def _check_support(data: LogEarnings, change_moments: np.ndarray) -> None:
             f"The training people cover ages {data.ages[0]}-{data.ages[-1]} and give only "
             f"{change_moments.sum()} moments of earnings changes."
         )
-
-
-def _whitener(replicates: np.ndarray) -> np.ndarray:
-    """(K, K) a square root of the weights: the inverse of the shrunk bootstrap covariance."""
-    covariance = np.cov(replicates, rowvar=False)
-    shrunk = (1 - _SHRINKAGE) * covariance + _SHRINKAGE * np.diag(covariance.diagonal())
-    return solve_triangular(np.linalg.cholesky(shrunk), np.eye(len(shrunk)), lower=True)
 
 
 def _derivative(function: Callable[[np.ndarray], np.ndarray], point: np.ndarray) -> np.ndarray:

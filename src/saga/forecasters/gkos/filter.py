@@ -16,8 +16,8 @@ from saga.noise import Noise
 
 # logistic(x) is the sum of share * Phi(x / spread) to within 6e-4.
 _PROBITS = ((0.56442, 1 / 0.76862), (0.43558, 1 / 0.43525))
-# The log share of a part-worked year is skewed, so it is cut into three near-normal pieces.
-_PART_YEAR_PIECES = np.digitize(PART_YEAR_LOGS, [-2.0, -0.6]) == np.arange(3)[:, None]
+# The log share of a part-worked year is skewed, so it is cut into four near-normal pieces.
+_PART_YEAR_PIECES = np.digitize(PART_YEAR_LOGS, [-2.0, -0.9, -0.3]) == np.arange(4)[:, None]
 _OUTLIER_SD = 2.0
 _TINY = 1e-30
 _Z = 2  # position of z in the state
@@ -186,16 +186,14 @@ def _advance(
     covariance -= gain * cross[:, None]
     sign = np.take_along_axis(errors.sign, error_kind, 1)
     thinned = Belief(-of_kept(rough).astype(float), mean, covariance)
-    return _update_on_spell(thinned, now, sign, earned == 0, noise)
+    return _update_on_spell(thinned, now, sign, noise)
 
 
-def _update_on_spell(
-    belief: Belief, now: Profile, sign: np.ndarray, zero: np.ndarray, noise: Noise
-) -> Belief:
+def _update_on_spell(belief: Belief, now: Profile, sign: np.ndarray, noise: Noise) -> Belief:
     """Learn about z from whether there was a spell: a noisy index of z crossed zero, or not.
 
-    Positive earnings leave z nearly normal, so its new mean and variance are enough. A run of
-    zeros skews z, so there each particle draws the index itself, which is exact.
+    A year without a spell leaves z nearly normal, so its new mean and variance are enough. Spells
+    skew z, so a particle with one draws the index itself, which is exact.
     """
     particles = sign.shape[1]
     cross = belief.covariance[_Z] * (sign * now.spell_slope)
@@ -215,12 +213,12 @@ def _update_on_spell(
     for_probit, for_index = (
         (noise.offset() + step * np.arange(particles)) % 1 for step in (0.7548777, 0.5698403)
     )
-    rows = zero[:, 0]
-    first = for_probit[rows] < posterior[0, rows]
-    drawn_sd = np.where(first, *sd[:, rows])
-    tail = for_index[rows] * np.exp(np.where(first, *log_chance[:, rows]))
-    shift[rows] = -ndtri(tail.clip(_TINY, 1 - 1e-9)) / drawn_sd
-    shrink[rows] = drawn_sd**-2
+    spell = sign > 0
+    first = for_probit[spell] < posterior[0, spell]
+    drawn_sd = np.where(first, *sd[:, spell])
+    tail = for_index[spell] * np.exp(np.where(first, *log_chance[:, spell]))
+    shift[spell] = -ndtri(tail.clip(_TINY, 1 - 1e-9)) / drawn_sd
+    shrink[spell] = drawn_sd**-2
 
     log_weight = belief.log_weight + log_total
     return Belief(

@@ -21,7 +21,7 @@ CHANGE_LAGS = (1, 3, 5)
 LINK_LAGS = (1, 2, 4, 10, 20)  # even beyond the first, so that biennial waves have them
 # The characteristic function of changes sees the narrow peak, which powers barely register.
 FREQUENCIES = np.array([1.5, 4.0, 10.0])
-PAIR_ROWS = 19
+PAIR_ROWS = 20
 
 _PEOPLE_AT_ONCE = 2048
 
@@ -32,6 +32,7 @@ class Pairs(NamedTuple):
     change: np.ndarray  # (ORDERS, ...) powers of the change in x, both years positive
     before: np.ndarray  # the earlier x, both positive
     product: np.ndarray  # the product of the two, both positive
+    reversal: np.ndarray  # the earlier x times the squared change, both positive
     both_zero: np.ndarray
     exit: np.ndarray  # (2, ...) powers 0 and 1 of the earlier x, when the later year is zero
     entry: np.ndarray  # (2, ...) the same of the later x, when the earlier year is zero
@@ -39,12 +40,14 @@ class Pairs(NamedTuple):
 
     def stacked(self) -> np.ndarray:
         """(PAIR_ROWS, ...) everything along one axis."""
-        singles = [self.before, self.product, self.both_zero]
+        singles = [self.before, self.product, self.reversal, self.both_zero]
         return np.stack([*self.change, *singles, *self.exit, *self.entry, *self.wave])
 
     @classmethod
     def unstack(cls, rows: np.ndarray) -> "Pairs":
-        return cls(rows[:6], rows[6], rows[7], rows[8], rows[9:11], rows[11:13], rows[13:])
+        return cls(
+            rows[:6], rows[6], rows[7], rows[8], rows[9], rows[10:12], rows[12:14], rows[14:]
+        )
 
 
 class Sums(NamedTuple):
@@ -155,6 +158,7 @@ def _person_sums(x: np.ndarray, positive: np.ndarray, zero: np.ndarray, design: 
             change=powers(after - x, ORDERS, both),
             before=x * both,
             product=x * after * both,
+            reversal=x * (after - x) ** 2 * both,
             both_zero=zero & later_zero,
             exit=powers(x, 2, positive & later_zero),
             entry=powers(after, 2, zero & later_positive),
@@ -177,6 +181,8 @@ def _moments_and_sizes(sums: Sums, design: Design) -> list[tuple[np.ndarray, np.
         return [
             *((value, change[0]) for value in _shape(change)),
             *((wave / change[0], change[0]) for wave in short.wave),
+            # A transitory shock enters changes symmetrically, so its skew shows only here.
+            ((short.reversal - short.before * change[2] / change[0]) / change[0], change[0]),
             *((value, level[0]) for value in list(_shape(level))[1:]),
             (link.product / both - mean_before * mean_after, both),
             (link.both_zero / after_zero, after_zero),

@@ -101,7 +101,8 @@ def model_sums(process: Process, chain: Chain, centre: np.ndarray, design: Desig
             end = np.minimum(start + lag, start[-1])
             between = fixed[start, end]
             spread = fixed[start, start] + fixed[end, end] - 2 * between
-            by_age = _pairs(chain.mass, weighted, ahead[:ORDERS], between, spread)
+            drift = between - fixed[start, start]
+            by_age = _pairs(chain.mass, weighted, ahead[:ORDERS], between, spread, drift)
             if len(ahead) > ORDERS:
                 cosine, sine = np.split(ahead[ORDERS:], 2)
                 wave = (waves_before * (cosine + 1j * sine)).sum(axis=2)
@@ -123,12 +124,18 @@ def _earning_waves(process: Process, chain: Chain, centre: np.ndarray) -> np.nda
 
 
 def _pairs(
-    mass: np.ndarray, before: np.ndarray, after: np.ndarray, between: np.ndarray, spread: np.ndarray
+    mass: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+    between: np.ndarray,
+    spread: np.ndarray,
+    drift: np.ndarray,
 ) -> Pairs:
     """Expected `Pairs` by starting age.
 
-    Alpha and beta add `between` to the product of the two years and `spread` to the variance of
-    their difference. Waves, and powers that `after` does not reach, are left at zero.
+    Alpha and beta add `between` to the product of the two years, `spread` to the variance of
+    the change, and `drift` to its covariance with the earlier year. Waves, and powers that
+    `after` does not reach, are left at zero.
     """
     orders = len(after)
     joint = (before[:orders].transpose(1, 0, 2) @ after.transpose(1, 2, 0)).transpose(1, 2, 0)
@@ -136,11 +143,16 @@ def _pairs(
     for order in range(orders):
         terms = (comb(order, k) * (-1) ** k * joint[k, order - k] for k in range(order + 1))
         change[order] = sum(terms)
+    reversal = np.zeros(len(mass))
+    if orders == ORDERS:
+        reversal += joint[1, 2] - 2 * joint[2, 1] + joint[3, 0]
+        reversal += joint[1, 0] * spread + 2 * change[1] * drift
     earlier, later = before[:2].sum(axis=2), (after[:2] * mass).sum(axis=2)
     return Pairs(
         change=add_independent(change, _normal_moments(np.zeros(len(mass)), spread, ORDERS)),
         before=joint[1, 0],
         product=joint[1, 1] + between * joint[0, 0],
+        reversal=reversal,
         both_zero=1 - earlier[0] - later[0] + joint[0, 0],
         exit=earlier - joint[:2, 0],
         entry=later - joint[0, :2],

@@ -21,6 +21,7 @@ class Free(NamedTuple):
     width: float = 1.0
 
 
+# The bounds of the wide and the narrow parts meet, so that the two cannot trade places.
 ADULT = {
     "sd_alpha": Free("Level effect alpha: sd", 0.4, 0.01, 2),
     "sd_beta": Free("Growth effect beta: sd per decade", 0.1, 0.005, 1),
@@ -29,12 +30,12 @@ ADULT = {
     "sd_z0": Free("Persistent state z: sd at 24", 0.4, 0.05, 2),
     "p_eta": Free("Persistent shock: probability of the wide part", 0.25, 0.01, 0.9),
     "mean_eta1": Free("Persistent shock: mean of the wide part", 0, -1.5, 1.5),
-    "sd_eta1": Free("Persistent shock: sd of the wide part", 0.4, 0.1, 2),
-    "sd_eta2": Free("Persistent shock: sd of the narrow part", 0.1, 0.02, 0.5),
+    "sd_eta1": Free("Persistent shock: sd of the wide part", 0.5, 0.15, 2),
+    "sd_eta2": Free("Persistent shock: sd of the narrow part", 0.1, 0.02, 0.15),
     "p_eps": Free("Transitory shock: probability of the wide part", 0.25, 0.01, 0.9),
     "mean_eps1": Free("Transitory shock: mean of the wide part", 0, -2, 2),
-    "sd_eps1": Free("Transitory shock: sd of the wide part", 0.4, 0.1, 2),
-    "sd_eps2": Free("Transitory shock: sd of the narrow part", 0.1, 0.02, 0.5),
+    "sd_eps1": Free("Transitory shock: sd of the wide part", 0.5, 0.15, 2),
+    "sd_eps2": Free("Transitory shock: sd of the narrow part", 0.1, 0.02, 0.15),
     "c": Free("Non-employment: slope on z, c", -2, -20, 5, 10),
     "d": Free("Non-employment: slope on z by age, d", 0, -10, 10, 10),
     "spell_rate": Free("Non-employment: rate of the spell length, lambda", 0.2, 1e-5, 3),
