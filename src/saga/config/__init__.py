@@ -105,9 +105,9 @@ class Training(Section):
     """Length of the learning-rate schedule. `null`: chosen from the size of the panel."""
     batch_size: int = Field(128, ge=1)
     """Histories in each step."""
-    learning_rate: float = Field(4e-3, gt=0)
+    learning_rate: float = Field(8e-3, gt=0)
     """Peak learning rate of AdamW."""
-    weight_decay: float = Field(0.1, ge=0)
+    weight_decay: float = Field(0.05, ge=0)
     """Weight decay of AdamW."""
     warmup_steps: int = Field(100, ge=0)
     """Steps of linear warm-up, at most a tenth of the schedule. Cosine decay follows."""
@@ -180,8 +180,11 @@ class LifetimeConfig(Section):
 
 class Gkos(Section):
     bootstrap: int = Field(200, ge=20)
+    """Resamples of people behind the covariance of the moments."""
     max_iterations: int = Field(40, ge=1)
+    """Most steps of the search."""
     particles: int = Field(256, ge=8)
+    """Mixture components that the filter keeps for each person."""
 
 
 class Synthetic(Section):

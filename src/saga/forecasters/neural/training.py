@@ -24,7 +24,7 @@ _VALIDATION_EXAMPLES = 4_096
 _EXAMPLES_A_PERSON = 30
 _STEP_RANGE = (400, 3_000)
 _AVERAGED_SHARE = 0.04  # weights are averaged over about this share of the schedule
-_SETTLED = 0.005  # in nats or log points; both losses are of order 1
+_SETTLED = 0.01
 
 
 class History(BaseModel):
@@ -37,9 +37,9 @@ class History(BaseModel):
 
     @property
     def converged(self) -> bool:
-        """Stopped early, or gained next to nothing over the last quarter of the checks."""
+        """Stopped early, or gained under 1% of the loss over the last quarter of the checks."""
         best = np.minimum.accumulate(self.validation)
-        late = best[(3 * len(best)) // 4 - 1] - best[-1]
+        late = (best[(3 * len(best)) // 4 - 1] - best[-1]) / max(abs(best[-1]), 1)
         return self.stopped_early or bool(len(best) >= 4 and late <= _SETTLED)
 
 

@@ -1,12 +1,13 @@
 """`saga_plus`, the default forecaster."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from saga.config import Config
 from saga.forecasters.neural.forecaster import NeuralForecaster
 from saga.forecasters.neural.plus.network import PlusNetwork
+from saga.forecasters.neural.plus.persistence import estimate_pull
 from saga.forecasters.neural.plus.statistics import Statistics
 from saga.noise import Noise
 from saga.panel.data import Panel
@@ -24,6 +25,18 @@ class PlusForecaster(NeuralForecaster):
     @staticmethod
     def build(statistics: dict[str, Any], config: Config) -> PlusNetwork:
         return PlusNetwork(Statistics(**statistics), config)
+
+    @classmethod
+    def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
+        forecaster = super().fit(train, validation, config)
+        statistics = forecaster.network.statistics
+
+        def sample(pull: float, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
+            statistics.pull = pull
+            return forecaster.sample(windows, horizon, noise)
+
+        statistics.pull = estimate_pull(sample, train, statistics.reach, config)
+        return forecaster
 
     def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         enough = noise.with_paths(max(noise.paths, _LEAST_PATHS))

@@ -194,7 +194,8 @@ class PlusNetwork(Network):
                     leg_start = now
                 values = draw(*leg_start, in_leg[:, year]).sort().values
                 values = F.threshold(values.clamp(max=_MAX_SCORE), ZERO, ZERO)
-            scores[:, year].scatter_(1, draw(*now, next_year[:, year]).argsort(), values)
+            keys = draw(*now, next_year[:, year]) + self.statistics.pull * summary.standing
+            scores[:, year].scatter_(1, keys.argsort(), values)
         return self._money(scores, windows.ages[:, -1:] + np.arange(1, horizon + 1))
 
     def _money(self, scores: Tensor, ages: np.ndarray) -> np.ndarray:

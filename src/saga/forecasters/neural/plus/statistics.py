@@ -15,7 +15,7 @@ from saga.panel.economy import year_effects
 from saga.panel.selection import supported_ages
 
 _KNOT_SPACING = 0.5
-_LAST_KNOT = 2.5  # further out the map would steepen, and turn small errors into huge earnings
+_LAST_KNOT = 3.0  # further out the map would steepen, and turn small errors into huge earnings
 _BEYOND_LAST_KNOT = 30  # values, so that no knot is one person's extreme
 _LEAST_SLOPE = 0.05  # of log earnings in the score; keeps tied values invertible
 _TAIL_SLOPE = 1.25  # at most, above the last knot; keeps the mean finite in practice
@@ -78,6 +78,7 @@ class Statistics(BaseModel):
     first_year: int
     # The business cycle: by year, the shares without earnings and with a sharp fall, above usual.
     slack: list[list[float]]
+    pull: float = 0.0  # set after training; see `persistence`
 
     @classmethod
     def learn(cls, panel: Panel, config: Config) -> Self:

@@ -34,6 +34,11 @@ class Summary:
         """A copy for each path: (N,) -> (N, M)."""
         return Summary(*(x[..., None].repeat(1, 1, 1, paths) for x in (self.means, self.counts)))
 
+    @property
+    def standing(self) -> Tensor:
+        """How well a history has gone on average: its mean score, less for years at zero."""
+        return self.means[0, -1] - self.means[1, -1]
+
     def update(self, score: Tensor) -> Tensor:
         """Add a year (NaN: unknown) and return its (..., FEATURES). The first is the anchor."""
         known, positive = ~score.isnan(), score > ZERO
