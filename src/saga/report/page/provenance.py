@@ -1,0 +1,63 @@
+"""What a run needs in order to be repeated, without the paths of the machine."""
+
+import hashlib
+import platform
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from saga.config import load_config
+
+_PACKAGES = (
+    *("saga-earnings", "snakemake", "torch", "numpy", "scipy", "pandas", "pyarrow"),
+    *("lightgbm", "matplotlib"),
+)
+
+
+@dataclass(frozen=True)
+class Provenance:
+    synthetic: bool
+    config: str  # YAML
+    seeds: dict[str, str]
+    versions: dict[str, str]
+    hashes: dict[str, str]  # SHA-256 by file name
+
+
+def provenance(settings: dict[str, Any], data: Path) -> Provenance:
+    """`data` is the panel: a file, or a folder of files."""
+    config = load_config(settings)
+    evaluation, shown = config.evaluation, config.model_dump(mode="json")
+    shown["panel"]["path"] = config.panel.path and Path(config.panel.path).name
+    shown["evaluation"]["schedules"] = [Path(name).name for name in evaluation.schedules]
+    seeds = {"Splits, simulation, sampling and each first fit": str(config.seed)}
+    for model, count in evaluation.replicates.items():
+        if count > 1 and model in evaluation.models:
+            further = range(config.seed + 1, config.seed + count)
+            seeds[f"Further fits of {model}"] = ", ".join(map(str, further))
+    files = {str(x.relative_to(data.parent)): x for x in [data, *sorted(data.rglob("*"))]}
+    files |= {Path(name).name: Path(name) for name in evaluation.schedules}
+    return Provenance(
+        synthetic=not config.panel.path,
+        config=yaml.safe_dump(shown, sort_keys=False, default_flow_style=None, allow_unicode=True),
+        seeds=seeds,
+        versions={"Python": platform.python_version()} | _versions(),
+        hashes={name: _digest(file) for name, file in files.items() if file.is_file()},
+    )
+
+
+def _versions() -> dict[str, str]:
+    found = {}
+    for package in _PACKAGES:
+        try:
+            found[package] = version(package)
+        except PackageNotFoundError:
+            continue
+    return found
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()

@@ -1,0 +1,338 @@
+# How each table is printed, in the order of the report. The CSV always holds every row.
+#
+# A view shows the rows that match `where`; the horizon `focus` is the one nearest to 10, and {h}
+# in a title names it. `each` repeats the view for every value of a key, which {each} names.
+# `rows` are the label columns, with the values in `first` on top, and there is one column for each
+# value of `columns`. `paper` lists the columns that get the paper's figure beside them. `extra`
+# and `text` add columns that the table carries itself; `interval` joins its `low` and `high`.
+# A table's own `labels` win over the shared ones.
+
+labels:
+  heading: {model: Model, metric: Metric, variant: Variant, group: Group, value: Value}
+  group: {all: All}
+  scale:
+    paper: The paper's scale, log(max(earnings, 1))
+    positive: Log earnings, given that they are positive
+    money: Money, in the panel's unit
+  metric:
+    crps: CRPS
+    crps_gain: CRPS gain over GKOS, %
+    mae: MAE
+    rmse: RMSE
+    pinball: Pinball loss
+    coverage_50: Coverage at 50%
+    coverage_80: Coverage at 80%
+    coverage_90: Coverage at 90%
+    coverage_95: Coverage at 95%
+    width_90: Relative width at 90%
+    mean: Mean
+    zero_share: Years without earnings, %
+    marginal: Coverage, everyone, %
+    lowest_quintile: Coverage, lowest quintile, %
+    gap_p95: P95 of the gap from 90, points
+    theorem_2: Bound of Theorem 2, points
+    beta_low: Beta range, from, %
+    beta_high: Beta range, to, %
+
+tables:
+  claims:
+    title: The paper's claims
+    caption: >-
+      All claims are about SAGA as published, not SAGA+. Each says that a quantity lies in the range
+      under Claimed. The verdict is "same direction" if our 95% interval lies wholly in that range,
+      "reversed" if it lies wholly outside, "not significant" if it crosses an edge, and "not
+      testable on this data" if there is no interval or the claim is about other data. For a claim
+      about a level, such as coverage within 0.4 points, "not significant" means that the sample
+      cannot tell, and "reversed" that the margin is missed in either direction. A claim about
+      several cells must hold in all of them, and is reversed by one only after a Bonferroni
+      correction. Comparisons with a trained network add the spread between seeds, as measured in
+      the ablations, and use Student's t; coverage adds the spread between calibration samples.
+      Differences between two cells treat them as independent, which is cautious. A run on a
+      synthetic register, or on any other panel, can neither confirm nor refute a result on the
+      Swedish register. It shows whether the result carries over.
+    labels:
+      heading: {claim: Claim, measure: Quantity, value: Ours}
+    views:
+      - title: "{each}"
+        each: group
+        rows: [claim, measure]
+        paper: [value]
+        text: {interval: 95% interval, rule: Claimed, verdict: Verdict}
+
+  accuracy:
+    title: Forecast accuracy on test people
+    caption: >-
+      Lower is better, except for coverage, which is in percent. h is the number of years after the
+      origin. MAE scores the median, RMSE the mean, and the pinball loss is the mean over the
+      paper's seven quantiles. Intervals are calibrated, for SAGA by the paper's score; their width
+      is relative to the range of outcomes. The paper calibrates SAGA alone. The oracle, where there
+      is one, knows each simulated person's hidden state, and so marks the floor.
+    views:
+      - {title: "{each}", each: scale, rows: [metric, model], columns: horizon, paper: [10]}
+
+  diebold_mariano:
+    title: Tests of equal accuracy
+    caption: >-
+      A positive figure favours the model in the title over the rival, on the paper's scale. Each
+      person gives one difference in loss, so a statistic is standard normal if the two are equally
+      accurate: beyond 1.96 it is significant at 5%. The tests take the fits as given and ignore the
+      spread between seeds. A gain is the percentage by which the loss lies below the rival's. The
+      CSV holds the p-values.
+    labels:
+      heading: {variant: Rival}
+      metric:
+        {crps_statistic: CRPS statistic, crps_gain: "CRPS gain, %", mae_statistic: MAE statistic,
+         mae_gain: "MAE gain, %"}
+    views:
+      - title: "{each} against each rival"
+        each: model
+        rows: [metric, variant]
+        columns: horizon
+        paper: [10, 20]
+
+  coverage:
+    title: Coverage of prediction intervals on test people, %
+    caption: >-
+      Closer to the nominal level is better. Raw intervals are the model's central quantiles.
+      Calibrated ones use the rank score, which allows for the mass at zero; the paper's score ties
+      there. Standard errors cover the test people alone; a calibration set of the same size doubles
+      the variance. The CSV holds every level and horizon for every group.
+    labels:
+      heading: {variant: Interval}
+      variant: {raw: Raw, calibrated: Calibrated, paper_score: Paper's score}
+    views:
+      - title: Everyone, at 90%
+        where: {group: all, metric: coverage_90}
+        rows: [variant, model]
+        columns: horizon
+        paper: [10]
+      - title: Everyone, at h = {h}
+        where: {group: all, horizon: focus}
+        rows: [variant, model]
+        columns: metric
+      - title: Calibrated, by group, at 90% and h = {h}
+        where: {variant: calibrated, metric: coverage_90, horizon: focus}
+        rows: [group]
+        columns: model
+      - title: SAGA with the paper's score, by group, at h = {h}
+        where: {variant: paper_score, model: saga, horizon: focus}
+        rows: [group]
+        columns: metric
+        paper: [coverage_50, coverage_80, coverage_90, coverage_95]
+
+  lifetime:
+    title: Discounted lifetime earnings of test people
+    caption: >-
+      Observed years up to the origin plus simulated years after it, in the panel's unit; the
+      paper's amounts are in 2022 SEK. A good model is close to the observed column. Each statistic
+      is computed within a draw of the whole population and then averaged over draws. Years without
+      earnings are those after the origin. Lifetime intervals are not calibrated.
+    labels:
+      metric: {median: Median, p10: P10, p90: P90, p99: P99, gini: Gini,
+               top_1_share: "Top 1% share, %"}
+      group: &followed {all: Everyone, followed: People followed to the last age}
+    views:
+      - {title: "{each}", each: group, rows: [metric], columns: model, paper: [saga, gkos, observed]}
+
+  tax:
+    title: Discounted lifetime tax of test people
+    caption: >-
+      A schedule is held fixed in real terms and applied to every year of every path. A person's
+      rate is lifetime tax over lifetime earnings. A good model is close to the observed column.
+      The schedule named paper has no earned-income credit; sweden-2022 follows the statute.
+    labels:
+      metric:
+        {tax_mean: Mean tax, tax_gini: Gini of tax, rate_mean: "Mean rate, %",
+         rate_p99: "P99 of the rate, %"}
+      heading: {variant: Schedule}
+      group: *followed
+    views:
+      - title: "{each}"
+        each: group
+        rows: [variant, metric]
+        columns: model
+        paper: [saga, observed]
+
+  ablations:
+    title: Ablations of the published model
+    caption: >-
+      Each row is a new fit with one change. A positive change means a worse forecast than the full
+      model's, averaged over its seeds. Standard errors are paired by person and take the fit as
+      given, so read each change against the standard deviation between seeds as well: one within a
+      few of those may be the luck of training. That row is absent when there is only one seed.
+    labels:
+      metric: {crps_change: "Change, %"}
+    views:
+      - title: "{each}, at h = {h}"
+        each: scale
+        rows: [model, variant]
+        first: [full, seed2, seed3, seed4, seed5, seed_spread]
+        columns: metric
+        paper: [crps, crps_change]
+
+  robustness:
+    title: SAGA's gain over GKOS under other choices
+    caption: >-
+      A positive gain means that SAGA's CRPS is lower, on the paper's scale and then for positive
+      earnings alone. A discount rate cannot change an annual score, so R5 scores the lifetime sum,
+      in money. The calibration cohort cannot change the CRPS either, so R4 adds the coverage. The
+      last row is not in the paper: it keeps the economy of the test years out of the fit.
+    labels:
+      metric: {crps_gain: "Gain, %", positive_crps_gain: "Gain, positive earnings, %"}
+    views:
+      - {title: "At h = {h}", rows: [variant], columns: metric, paper: [crps_gain], extra: {n: People}}
+
+  heterogeneity:
+    title: CRPS gain over GKOS by subgroup, %
+    caption: >-
+      A positive gain means a lower CRPS than that of GKOS, on the paper's scale. People are grouped
+      as they stand at the origin; income is mean earnings in the window, and quintile 1 the lowest.
+    views:
+      - {title: "At h = {h}", rows: [group], columns: model, paper: [saga], extra: {n: People}}
+
+  placebo:
+    title: Placebo tests of the published model
+    caption: >-
+      A ratio above 1 means that the forecast needed what was taken away. The shuffles disturb the
+      windows of the fitted model; the other two are new fits. GKOS always sees the intact window.
+      Accounts of the paper differ on which shuffle it used, so its ratio stands beside both.
+    labels:
+      metric: {crps_ratio: Ratio to the full model}
+    views:
+      - {title: "At h = {h}", rows: [variant], columns: metric, paper: [crps_ratio, crps_gain]}
+
+  null_world:
+    title: A world in which GKOS is the truth
+    caption: >-
+      CRPS on the paper's scale. The true model has the true parameters and sees the same window, so
+      no forecaster should have a gap significantly below zero. Gaps are paired by person.
+    labels:
+      metric: {crps_gap: "Gap to the true model, %"}
+    views:
+      - {rows: [metric, model], columns: horizon}
+
+  calibration_sensitivity:
+    title: Coverage at 90% under other calibration samples
+    caption: >-
+      One pooled threshold is fitted to n people drawn with replacement, 1,000 times. It is tested
+      on the birth cohort that was left out, or, for the bootstrap, on the test people. With
+      exchangeable people and no ties, 95% of calibration samples give a true coverage within the
+      exact Beta range. Theorem 2 bounds the same gap; it is computed from the paper's formula and
+      constant, and says nothing about a subgroup. At the paper's n = 14,107 the formula gives 0.75
+      points (0.0075), where the paper states 2.4 (0.024). The gaps here also hold the error of a
+      finite test set, and any difference between cohorts.
+    brackets: &replicates Standard deviations between the 1,000 samples are in brackets.
+    labels:
+      heading: {variant: Design, group: Sample}
+      variant: {leave_one_cohort_out: Leave one cohort out, bootstrap: Bootstrap}
+    views:
+      - title: "{each}, at h = {h}"
+        each: model
+        rows: [variant, group]
+        columns: metric
+        paper: [marginal, lowest_quintile]
+        extra: {n: People}
+
+  conformal_stress:
+    title: Coverage at 90% with errors of a known shape
+    caption: >-
+      A standard normal forecast is calibrated on n simulated people, 1,000 times. Errors are wider
+      at low incomes, so the lowest quintile is under-covered while everyone together is not. 95% of
+      samples should fall within the exact Beta range. Theorem 2 is computed with the paper's
+      formula and constant: at n = 14,107 it gives 0.75 points (0.0075), where the paper states 2.4
+      (0.024).
+    brackets: *replicates
+    labels:
+      heading: {variant: Errors, group: Sample}
+      variant: {gaussian: Gaussian, student_t5: "Student's t, 5 d.f.", skewed_mixture: Skewed mixture}
+    views:
+      - {rows: [variant, group], columns: metric, paper: [theorem_2]}
+
+  gkos_parameters:
+    title: GKOS estimates
+    caption: >-
+      Method of moments on the training people, with standard errors from the bootstrap covariance
+      of the moments. Guvenen, Karahan, Ozkan and Song (2021) published their values for US men.
+      Those are the truth in the GKOS world, and only a point of reference elsewhere. The SAGA paper
+      does not say which part of a mixture its other estimates describe, so only rho is compared.
+    labels:
+      heading: {metric: Parameter}
+      variant: {register: Register, gkos: GKOS world, panel: Panel}
+    views:
+      - rows: [metric]
+        columns: variant
+        paper: [register, panel]
+        extra: {published: "Published, US"}
+
+  mirror:
+    title: The shareable mirror panel against its source
+    caption: >-
+      The mirror is drawn from the trained model. Moments are of log positive earnings, and a gap is
+      the mirror's less the source's; a dash means too few people. The attack tries to tell training
+      people from others by the mirror alone: chance gives an AUC of 0.5 and finds 0.01 of members.
+      The control leaks on purpose, to show that the attack can work. A failed attack is evidence,
+      not a guarantee of privacy. The CSV holds both panels' moments for every group.
+    labels:
+      heading: {variant: Panel}
+      variant: {source: Source, mirror: Mirror, gap: Gap, leaking control: Leaking control}
+      metric:
+        zero_share: Share of zeros
+        sd: Standard deviation
+        skewness: Skewness
+        kurtosis: Kurtosis
+        change_1_sd: SD of 1-year changes
+        change_2_sd: SD of 2-year changes
+        auc: AUC
+        tpr_at_1pct: Members found at 1% false alarms
+    views:
+      - {title: Everyone, where: {group: all}, rows: [metric], columns: variant}
+      - {title: Gaps by group, where: {variant: gap}, rows: [group], columns: metric}
+      - title: Membership inference
+        where: {group: membership}
+        rows: [variant]
+        columns: metric
+        paper: [auc]
+
+  compute:
+    title: Cost of each model
+    caption: >-
+      Wall time and peak memory of the whole fitting job, on the machine of this run and beside
+      whatever else it was running. A forecast is 500 paths of 20 years. The paper's network is far
+      larger than the default here, and was trained on eight A100 cards and timed on one.
+    labels:
+      metric:
+        {fit_seconds: "Fit, s", fit_memory_mb: "Peak memory, MB",
+         forecast_ms: "Forecast, ms a person"}
+    views:
+      - {rows: [model], columns: metric, paper: [fit_seconds, forecast_ms]}
+
+  sample:
+    title: The sample
+    caption: >-
+      The four sets share no person. Figures are unweighted. A gap is a year without a row, between
+      a person's first and last rows.
+    labels:
+      group:
+        {train: Train, validation: Validation, calibration: Calibration, test: Test,
+         other cohorts: Other cohorts}
+      metric:
+        people: People
+        forecastable: People with a full enough window
+        person_years: Person-years
+        birth_year: Mean birth year
+        mean_earnings: Mean earnings
+        missing_share: Rows with missing earnings, %
+        gap_share: Years in a gap, %
+    views:
+      - {rows: [metric], columns: group, paper: [all]}
+
+  synthetic_moments:
+    title: The synthetic register against Swedish figures
+    caption: >-
+      The simulator was calibrated to these targets before any model was compared on it. Where a
+      source gives a range, the target is its midpoint. A dash means too thin a sample. The CSV
+      names the source of each target.
+    labels:
+      heading: {value: Register}
+    views:
+      - {rows: [metric, group], extra: {target: Target, target_low: From, target_high: To}}
