@@ -1,6 +1,47 @@
-import pandas as pd
+import re
+import shutil
+import subprocess
+from importlib import import_module
+from itertools import product
+from pathlib import Path
 
+import numpy as np
+import pandas as pd
+import pytest
+
+import saga.report.page
+from saga.config import load_config, read_yaml
+from saga.evaluation.claims.reported import reported
+from saga.evaluation.lifetimes import LifetimeDraws
+from saga.evaluation.run import Run
+from saga.evaluation.tables.claims import judge
+from saga.report.figures import save, styled
+from saga.report.figures.lifetime_distribution import density, lorenz
+from saga.report.figures.populations import Sums
+from saga.report.page import render_page
+from saga.report.page.provenance import provenance
 from saga.report.tables import write_table
+from saga.report.tables.layouts import table_titles
+from saga.workflow import fingerprint
+
+EXPERIMENTS = read_yaml(Path(__file__).parents[1] / "workflow" / "experiments.yaml")
+ODD_LABELS = ["<script>x</script>", r"$\nope{ 5% & #_", "Łódź 北京 þ", "W" * 60, "[a] *b*"]
+SKIPPED = [{"metric": "skipped", "value": np.nan, "se": np.nan, "n": 0, "note": "skipped: no tax"}]
+
+
+def crossed(**keys):
+    rows = pd.DataFrame(product(*keys.values()), columns=list(keys))
+    return rows.assign(value=np.linspace(80, 95, len(rows)), se=0.4, n=500, data="The panel $a$")
+
+
+def odd_coverage():
+    return crossed(
+        model=["gbt"],
+        horizon=[1, 4],
+        variant=["raw", "calibrated"],
+        group=["all", *ODD_LABELS],
+        metric=["coverage_50", "coverage_90"],
+    )
 
 
 def render(tmp_path, name, rows):
@@ -29,5 +70,139 @@ def test_figures_errors_the_papers_column_and_reasons_are_printed(tmp_path):
     ]
     _, _, md = render(tmp_path, "accuracy", rows)
     assert "| Metric | Model | h = 10 | h = 30 | Paper, h = 10 |" in md
-    assert "| CRPS | SAGA | 1.235 (0.021) | \u2013 | 0.318 |" in md
-    assert "no outcome is observed" in md
+    assert "| CRPS | SAGA | 1.235 (0.021) | \u2013<sup>a</sup> | 0.318 |" in md
+    assert "<sup>a</sup> No outcome is observed." in md
+
+
+def test_everything_that_the_workflow_makes_has_a_layout_or_caption():
+    assert set(table_titles()) == set(EXPERIMENTS["tables"])
+    captions = read_yaml(Path(saga.report.page.__file__).parent / "data" / "figures.yaml")
+    assert set(captions) == set(EXPERIMENTS["figures"])
+    assert {caption["table"] for caption in captions.values()} <= set(table_titles())
+
+
+@pytest.mark.parametrize("step", ["release", "table", "figure"])
+def test_layouts_and_templates_feed_no_computation(step, monkeypatch):
+    read, read_bytes = [], Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read.append(path) or read_bytes(path))
+    modules = "saga.evaluation.tables.claims", "saga.report.figures.ablations"
+    fingerprint.fingerprint.__wrapped__(f"saga.workflow.steps.{step}", *modules)
+    assert "claims.yaml" in {path.name for path in read}
+    assert not [path for path in read if path.suffix == ".j2" or path.name == "layouts.yaml"]
+
+
+def test_variants_carry_titles_and_marks_and_the_seed_spread_leads(tmp_path):
+    keys = {"model": "saga", "horizon": 4, "scale": "paper", "metric": "crps", "se": 0.1}
+    rows = [
+        keys | {"variant": "A1", "title": "No jobs", "value": 1.0, "converged": False},
+        keys | {"variant": "A2", "title": "No family", "note": "skipped: no such column"},
+        keys | {"variant": "seed_spread", "title": "Between seeds", "value": 0.2},
+    ]
+    csv, _, md = render(tmp_path, "ablations", rows)
+    assert csv.startswith("model,horizon,scale,metric,variant,value,se,n,")
+    assert md.index("Between seeds") < md.index("A1 No jobs<sup>\u2020</sup> | 1.00 (0.10) |")
+    assert "A2 No family | \u2013<sup>a</sup>" in md
+    assert "<sup>a</sup> Skipped: no such column." in md
+    assert "at h = 4" in md
+    assert "Paper," not in md
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS["tables"])
+def test_a_skipped_table_prints_its_reason(name, tmp_path):
+    assert all("skipped: no tax" in text for text in render(tmp_path, name, SKIPPED))
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_wide_and_odd_tables_compile_together_and_fit_the_page(tmp_path):
+    wide = crossed(model=["saga"], horizon=range(1, 31), scale=["money"], metric=["crps"])
+    tables = {
+        "accuracy": wide.assign(value=-1e9, se=1e6),
+        "coverage": odd_coverage(),
+        "sample": crossed(group=ODD_LABELS, metric=["people"]),
+        "claims": judge({}),
+        "mirror": pd.DataFrame(SKIPPED),
+    }
+    for name in ("lifetime", "tax", "diebold_mariano", "calibration_sensitivity"):
+        tables[name] = reported(name).rename(columns={"paper": "value"}).assign(se=0.01)
+    body = "".join(render(tmp_path, name, rows)[1] for name, rows in tables.items())
+    (tmp_path / "all.tex").write_text(
+        r"\documentclass{article}\usepackage[a4paper,margin=2.5cm]{geometry}"
+        rf"\usepackage{{booktabs,longtable,array}}\begin{{document}}{body}\end{{document}}",
+        "utf-8",
+    )
+    command = ["pdflatex", "-interaction=nonstopmode", "-draftmode", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="latin-1")
+    assert done.returncode == 0, done.stdout
+    assert "Overfull" not in done.stdout
+
+
+def drawn(name, runs, folder):
+    files = folder / "figure.png", folder / "figure.pdf"
+    with styled():
+        save(import_module(f"saga.report.figures.{name}").draw(runs), r"$\nope$", *files)
+    return [file.read_bytes() for file in files]
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_a_figure_takes_odd_labels_and_repeats_byte_for_byte(tmp_path):
+    odd_coverage().to_parquet(tmp_path / "coverage")
+    runs = [Run(load_config({}), {"coverage": tmp_path / "coverage"})]
+    assert drawn("calibration", runs, tmp_path) == drawn("calibration", runs, tmp_path)
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS["figures"])
+def test_a_figure_without_results_says_so(name, tmp_path):
+    pd.DataFrame(SKIPPED).to_parquet(tmp_path / "skipped")
+    tables = EXPERIMENTS["figures"][name].get("tables", [])
+    runs = [Run(load_config({}), {table: tmp_path / "skipped"}) for table in tables]
+    figure = import_module(f"saga.report.figures.{name}").draw(runs)
+    assert figure.texts[0].get_text().startswith("Nothing to draw")
+
+
+@pytest.mark.parametrize("name", ["fan_charts", "integrated_gradients"])
+def test_no_person_of_a_users_panel_is_drawn(name):
+    runs = [Run(load_config({"panel": {"path": "people.csv"}}), {})]
+    assert not import_module(f"saga.report.figures.{name}").draw(runs).axes
+
+
+def test_distributions_hide_an_extreme_earner():
+    earnings = np.r_[np.full(99, 1e6), 1e9][:, None]
+    sums = Sums(np.full(100, 0.01), earnings, earnings[:, None])
+    assert np.nanmax(density(sums)[0]) < 2e6
+    people, shares = lorenz(sums)
+    assert np.diff(people).min() >= 10
+    assert shares[[0, -1]] == pytest.approx([0, 100])
+
+
+def test_tax_rates_of_a_flat_tax_are_flat_without_observed_lifetimes(tmp_path):
+    totals = np.random.default_rng(0).lognormal(15, 0.5, (200, 8))
+    ones, unseen = np.ones(200), np.full(200, np.nan)
+    taxes = 0.3 * totals[:, None], unseen[:, None]
+    LifetimeDraws(ones, totals, ones, ones, unseen, unseen, *taxes).save(tmp_path / "x.npz")
+    config = load_config({"evaluation": {"schedules": ["paper"]}})
+    runs = [Run(config, {"lifetime": tmp_path / "x.npz"}, "gkos")]
+    (line,) = import_module("saga.report.figures.tax_rates").draw(runs).axes[0].lines
+    assert line.get_ydata() == pytest.approx(30)
+
+
+def test_the_page_states_findings_and_gives_away_no_path_or_markup(tmp_path):
+    panel = tmp_path / "<b>people.csv"
+    panel.write_text("abc")
+    accuracy = crossed(model=["gbt", "ar1"], horizon=[1, 4], scale=["paper"], metric=["crps"])
+    tables = {
+        "accuracy": accuracy.assign(converged=accuracy["model"] == "gbt"),
+        "coverage": odd_coverage(),
+        "tax": pd.DataFrame(SKIPPED).assign(data="x"),
+    }
+    tables["claims"] = judge(tables).assign(data="x")
+    about = provenance({"panel": {"path": str(panel)}}, panel)
+    page = render_page(tables, {"calibration": b"png"}, about)
+    assert re.search(r"At h = 4, the lowest CRPS .* is that of Trees \(85.000\)", page)
+    assert "Forecast accuracy on test people: AR(1)." in page
+    assert "Skipped because no tax" in page
+    assert "cannot confirm a result on the Swedish register" in page
+    assert "ba7816bf8f01cfea414140de5dae2223" in page
+    assert "&lt;b&gt;people.csv" in page
+    assert "&lt;script&gt;" in page
+    assert not re.search(rf"<script|<b>|https?:|{re.escape(str(tmp_path))}", page)
+    assert set(re.findall(r'href="#([^"]+)"', page)) <= set(re.findall(r'id="([^"]+)"', page))

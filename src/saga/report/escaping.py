@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-LONGEST_WORD = 16  # characters; LaTeX may break a longer word anywhere
+LONGEST_WORD = 20  # characters; LaTeX may break a longer word anywhere
 
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -17,6 +17,8 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\u2013": "--",
     "\u2014": "---",
     "\u2019": "'",
+    "\u201c": "``",
+    "\u201d": "''",
     "\u2020": r"\dag{}",
     "\u2212": "$-$",
 }
@@ -49,7 +51,7 @@ def _latex_character(character: str) -> str:
         return _LATEX[character]
     if " " <= character <= "~" or character in _LETTERS:
         return character
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     return ""

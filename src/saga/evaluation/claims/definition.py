@@ -91,10 +91,11 @@ def select(table: pd.DataFrame, keys: Keys) -> pd.DataFrame:
     for key, wanted in keys.items():
         if key not in table:
             return table.iloc[:0]
-        patterns = [str(x) for x in (wanted if isinstance(wanted, list) else [wanted])]
+        values = wanted if isinstance(wanted, list) else [wanted]
+        patterns = [x for x in values if isinstance(x, str)]
         present = table[key].dropna().unique()
         chosen = [x for x in present if any(fnmatchcase(str(x), p) for p in patterns)]
-        table = table[table[key].isin(chosen)]
+        table = table[table[key].isin(values + chosen)]
     return table
 
 

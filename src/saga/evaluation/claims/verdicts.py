@@ -19,16 +19,13 @@ _ALPHA = 0.05
 class Estimate:
     value: float
     se: float
-    freedom: float = np.inf
-
-    def with_noise(self, spread: float, freedom: float = np.inf) -> "Estimate":
-        """Add independent noise whose spread is itself estimated (Welch and Satterthwaite)."""
-        variance = self.se**2 + spread**2
-        doubt = self.se**4 / self.freedom + spread**4 / freedom
-        return Estimate(self.value, variance**0.5, variance**2 / doubt if doubt else np.inf)
+    seed_noise: float = 0  # a further standard deviation, measured on a few seeds
+    seeds: float = np.inf
 
     def interval(self, alpha: float = _ALPHA) -> tuple[float, float]:
-        margin = self.se * stats.t.ppf(1 - alpha / 2, self.freedom)
+        """Banerjee's interval, which unlike Welch's keeps its level with two or three seeds."""
+        normal, student = stats.t.ppf(1 - alpha / 2, [np.inf, self.seeds - 1])
+        margin = np.hypot(normal * self.se, student * self.seed_noise)
         return self.value - margin, self.value + margin
 
 

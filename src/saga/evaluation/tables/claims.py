@@ -1,6 +1,7 @@
 """Each headline claim of the paper, judged on our tables."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,7 @@ def _result(claim: Claim, tables: Tables) -> Row:
             fits = 1 + 1 / seeds["n"] if claim.ablation else claim.fits
             # The spread is in percent of the CRPS; ratios are centred on 1, not on 0.
             spread = seeds["value"] * np.sqrt(fits) / (100 if claim.centre == 1 else 1)
-            estimates = [x.with_noise(spread, seeds["n"] - 1) for x in estimates]
+            estimates = [Estimate(x.value, x.se, spread, seeds["n"]) for x in estimates]
         elif claim.ablation:
             obstacle = "one seed cannot tell an ablation from chance; raise evaluation.replicates"
         else:
@@ -65,7 +66,7 @@ def _result(claim: Claim, tables: Tables) -> Row:
         if resampled is None:
             notes.append("the error from the calibration sample is unknown and left out")
         else:
-            estimates = [x.with_noise(resampled["se"]) for x in estimates]
+            estimates = [replace(x, se=np.hypot(x.se, resampled["se"])) for x in estimates]
 
     worst = claim.least_favourable(rows["value"])
     if len(selected) > 1:
@@ -76,7 +77,7 @@ def _result(claim: Claim, tables: Tables) -> Row:
     low, high = shown.interval()
     return {
         "value": shown.value,
-        "se": shown.se,
+        "se": np.hypot(shown.se, shown.seed_noise),
         "n": rows["n"].iloc[worst],
         "low": low,
         "high": high,

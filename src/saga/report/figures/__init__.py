@@ -104,6 +104,8 @@ def save(figure: Figure, data_note: str, png: Path, pdf: Path) -> None:
     FigureCanvasAgg(figure)
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
+    for legend in figure.legends:  # or they would follow the canvas as it grows for the note
+        legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
     pixels = io.BytesIO()
     figure.savefig(pixels, format="png", dpi=_DPI, bbox_inches="tight")
     # A palette cuts the file to a third, and a chart has few colours.

@@ -32,16 +32,17 @@ def draw(runs: list[Run]) -> Figure:
 def _panel(axes: Axes, rows: pd.DataFrame, variants: pd.Index) -> None:
     if "seed_spread" in rows.index:
         spread, seeds = rows.loc["seed_spread", ["value", "n"]]
-        band = Estimate(0, spread * np.sqrt(1 + 1 / seeds), seeds - 1).interval()
+        band = Estimate(0, 0, spread * np.sqrt(1 + 1 / seeds), seeds).interval()
         label = f"95% range of a new seed, from {seeds:.0f} seeds"
         axes.axvspan(*band, color="#DDDDDD", linewidth=0, zorder=0, label=label)
     axes.axvline(0, color="black", linewidth=0.8)
     rows = rows.reindex(variants).assign(position=range(len(variants)))
     unconverged = rows["converged"].eq(False)
-    for part, style in [
-        (rows[~unconverged], {"label": "Change, with 95% interval"}),
-        (rows[unconverged], {"label": "Fit had not converged", "markerfacecolor": "white"}),
+    for part, label, fill in [
+        (rows[~unconverged], "Change, with 95% interval", None),
+        (rows[unconverged], "Fit had not converged", "white"),
     ]:
         if part["value"].notna().any():
-            style = look("saga") | {"linestyle": ""} | style
+            style = look("saga")
+            style.update(linestyle="", label=label, markerfacecolor=fill)
             axes.errorbar(part["value"], part["position"], xerr=1.96 * part["se"], **style)

@@ -45,5 +45,5 @@ def draw(runs: list[Run]) -> Figure:
     total.plot(100 * on_window, horizons, **look("saga"))
     total.plot(100 * even, horizons, ":", color="black", label="Even attention")
     total.set(title="On the window at all", xlabel="Share of all attention, %", xlim=(0, 103))
-    total.legend(loc="upper right")
+    total.legend(loc="lower left")
     return figure

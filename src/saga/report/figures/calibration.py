@@ -61,7 +61,8 @@ def _by_group(axes: Axes, rows: pd.DataFrame, groups: list[str]) -> None:
     for k, (model, line) in enumerate(models):
         line = line.set_index("group").reindex(groups)
         position = np.arange(len(groups)) + 0.26 * (k - (len(models) - 1) / 2)
-        style = look(model) | {"linestyle": "", "label": None, "markersize": 3}
+        style = look(model)
+        style.update(linestyle="", label=None, markersize=3)
         axes.errorbar(line["value"], position, xerr=1.96 * line["se"], elinewidth=0.7, **style)
     say_if_empty(axes, _NONE)
     axes.axvline(90, color="black", linewidth=0.8)

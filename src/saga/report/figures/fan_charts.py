@@ -8,6 +8,7 @@ from saga.conformal.calibration import Calibration
 from saga.conformal.draws import quantiles
 from saga.conformal.thresholds import LEVELS
 from saga.evaluation.run import Run
+from saga.forecasters.predictor import Block
 from saga.report.figures import GREY, canvas, legend_below, look, nothing
 from saga.report.figures.examples import PRIVATE, at_percentiles, some_test_people
 from saga.report.names import model_name
@@ -23,6 +24,10 @@ def draw(runs: list[Run]) -> Figure:
     (run,) = runs
     predictor = run.predictor().with_config(run.config.override({"sampling": {"paths": _PATHS}}))
     candidates = some_test_people(run, predictor, 2_000)
+    truth = run.truth(candidates.people).select(candidates.people.ids)
+    last_age = truth.last_observed - truth.birth_year
+    followed = last_age == last_age.max(initial=0)  # so that every chart has its outcomes
+    candidates = Block(candidates.people.take(followed), candidates.windows.take(followed))
     if len(candidates.people) < 100 // _PERCENTILES[0]:
         return nothing("too few test people can be forecast")
     block = at_percentiles(candidates, _PERCENTILES)
@@ -34,7 +39,7 @@ def draw(runs: list[Run]) -> Figure:
         run.config.calibration.score, block, horizons, draws
     )
     (medians,) = quantiles(draws, (0.5,))
-    truth = run.truth(block.people).select(block.people.ids)
+    truth = truth.select(block.people.ids)
 
     figure, colour = canvas(5.6), look(run.model)["color"]
     panels = figure.subplots(2, 3, sharex=True)
@@ -50,7 +55,16 @@ def draw(runs: list[Run]) -> Figure:
         before = truth.ages[k] <= age[k]
         past, future = ((truth.ages[k, x], truth.earnings[k, x]) for x in (before, ~before))
         axes.plot(*past, ".-", color="black", label="Before the forecast")
-        axes.plot(*future, "o", color="black", mfc="white", ms=2.5, mew=0.7, label="Outcome")
+        axes.plot(
+            *future,
+            "o",
+            color="black",
+            mfc="white",
+            ms=2.5,
+            mew=0.7,
+            clip_on=False,
+            label="Outcome",
+        )
         if len(raw := ages[shown & (intervals.basis[k] == "none")]):
             strip = {"transform": axes.get_xaxis_transform(), "color": GREY, "marker": "|"}
             axes.plot(raw, np.full(len(raw), 0.985), ls="", label="Not calibrated", **strip)

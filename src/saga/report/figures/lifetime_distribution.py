@@ -57,7 +57,7 @@ def draw(runs: list[Run]) -> Figure:
     curves.plot([0, 100], [0, 100], color="#BBBBBB", linewidth=0.8)
     poorest = "Poorest people, %"
     curves.set(title="Lorenz curve", xlabel=poorest, ylabel="Their share of earnings, %")
-    gaps.set(title=f"Lorenz curve less {model_name(benchmark)}", xlabel=poorest, ylabel="Points")
+    gaps.set(title=f"Lorenz gap to {model_name(benchmark)}", xlabel=poorest, ylabel="Points")
     figure.suptitle(who, x=0.005, ha="left", size=9)
     legend_below(figure)
     return figure

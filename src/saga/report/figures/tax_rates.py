@@ -31,7 +31,7 @@ def draw(runs: list[Run]) -> Figure:
         above.set_title(f"Schedule: {Path(schedule).stem}")
         below.set(xlabel="Percentile of lifetime earnings", xlim=(0, 100))
     panels[0, 0].set_ylabel("Lifetime tax over earnings, %")
-    panels[1, 0].set_ylabel(f"Less {model_name(benchmark)}, points")
+    panels[1, 0].set_ylabel(f"Gap to {model_name(benchmark)}, points")
     figure.suptitle(who, x=0.005, ha="left", size=9)
     legend_below(figure)
     return figure

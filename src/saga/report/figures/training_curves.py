@@ -24,7 +24,7 @@ def draw(runs: list[Run]) -> Figure:
         axes.plot(history.steps, history.training, "--", color=colour, linewidth=1)
         axes.plot(history.steps, history.validation, color=colour)
         axes.plot(history.steps[best], history.validation[best], "o", color="black")
-        state = "" if history.converged else ", not converged"
+        state = "" if history.converged else "\nnot converged"
         axes.set(title=model_name(run.model) + state, xlabel="Step")
     panels[0].set_ylabel("Loss")
     handles = [

@@ -87,8 +87,8 @@ def _against_gkos(tables: Tables) -> Iterator[str]:
             verdict([Estimate(x.value, x.se)], 0, float("inf")) for x in rows.itertuples()
         )
         yield (
-            f"It is significantly better at {counts[SAME]} of {len(rows)} horizons and "
-            f"significantly worse at {counts[REVERSED]}."
+            f"With the fits as given, it is significantly better at {counts[SAME]} of "
+            f"{len(rows)} horizons and significantly worse at {counts[REVERSED]}."
         )
 
 
@@ -117,7 +117,7 @@ def _coverage(tables: Tables) -> Iterator[str]:
         set(select(rows, {"variant": variant})["horizon"]) for variant in ("raw", "calibrated")
     )
     if raw := sorted(measured - calibrated):
-        yield f"Too few calibration people are seen at h = {_join(map(str, raw))} to calibrate it."
+        yield f"Intervals at h = {_join(map(str, raw))} lack calibration people and stay raw."
 
 
 def _lifetime(tables: Tables) -> Iterator[str]:
@@ -146,7 +146,7 @@ def _claims(tables: Tables) -> Iterator[str]:
         return
     counts = Counter(claims["verdict"])
     tally = "; ".join(f"{name}, {counts[name]}" for name in VERDICTS)
-    yield f"Verdicts on {len(claims)} claims about SAGA as published: {tally}."
+    yield f"Verdicts on {len(claims)} claims, which concern SAGA and not SAGA+: {tally}."
     if counts[REVERSED]:
         against = claims.loc[claims["verdict"] == REVERSED, "claim"]
         yield f"These data contradict: {'; '.join(f'“{text}”' for text in against)}."
@@ -157,7 +157,11 @@ def _convergence(tables: Tables) -> Iterator[str]:
     checked = [name for name in tables if "converged" in tables[name] and name != "claims"]
     for name in checked:
         for row in select(tables[name], {"converged": False}).to_dict("records"):
-            fits[name].append(row["variant"] if "title" in row else model_name(row["model"]))
+            fits[name].append(
+                row["variant"]
+                if "title" in row and row["model"] == "saga"
+                else model_name(row["model"])
+            )
     fits.pop("compute", None)  # the same fits as in the accuracy table
     if fits:
         yield "Some fits were still improving when they ended, which may understate those models."

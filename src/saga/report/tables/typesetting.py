@@ -9,7 +9,7 @@ from saga.report.tables.views import Cell, Grid
 
 # In points, for Computer Modern at 8 points, and erring on the wide side.
 _LINE, _PADDING = 452, 6
-_LABELS = 150  # left for the labels before figures are stacked or moved to another part
+_LABELS = 100  # left for the labels before figures are stacked or moved to another part
 _WIDTHS = dict.fromkeys(" .,:;'()[]|!fijlrtI", 3.4) | dict.fromkeys("0123456789acegosz", 4.3)
 _WIDTHS |= (
     dict.fromkeys("bdhknpquvxy", 4.8) | dict.fromkeys("MW@\u2014", 8.8) | {".": 2.4, ",": 2.4}
@@ -67,8 +67,8 @@ def _needs(grid: Grid, stacked: bool) -> np.ndarray:
 
 
 def _figure_width(cell: Cell, stacked: bool) -> float:
-    value, error = _width(cell.text + cell.mark), _width(f" ({cell.se})") * bool(cell.se)
-    return max(value, error) if stacked else value + error
+    value, error = _width(cell.text + cell.mark), _width(f"({cell.se})") * bool(cell.se)
+    return max(value, error) if stacked else value + _WIDTHS[" "] + error
 
 
 def _width(text: str) -> float:

@@ -1,5 +1,6 @@
 """Turning the long rows of a table into grids of formatted cells."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from string import ascii_lowercase
@@ -173,6 +174,8 @@ def _quoted(value: float) -> Cell:
 
 def _text(row: pd.Series, name: str, decimals: dict[str, int]) -> Cell:
     if name != "interval":
-        return Cell(row[name])
+        return Cell(re.sub(r"-(?=\d)", "\u2212", row[name]))
     ends = row[["low", "high"]].dropna()
-    return Cell(" to ".join(_number(end, decimals[row["metric"]]) for end in ends))
+    return Cell(
+        " to ".join(_number(end, decimals[row["metric"]]) for end in ends).replace("-", "\u2212")
+    )

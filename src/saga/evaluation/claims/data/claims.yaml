@@ -194,7 +194,9 @@ Mirror and benchmark:
     percent_of: {variant: source}
     stated: {metric: largest_gap}
     within: 1.8
-    caveat: &generator the mirror comes from the model in model.name, which need not be SAGA
+    caveat: >-
+      the mirror comes from the model in model.name, which need not be SAGA, and a skewness near
+      zero makes any gap large in percent
   membership:
     text: An attack on the mirror does no better than chance
     measure: membership AUC
@@ -202,7 +204,7 @@ Mirror and benchmark:
     cells: {variant: mirror, group: membership, metric: auc}
     centre: 0.5
     within: 0.012
-    caveat: *generator
+    caveat: the mirror comes from the model in model.name, which need not be SAGA
   gkos_estimates:
     text: GKOS estimates for Sweden resemble those for Norway and the US
     measure: persistence rho

@@ -21,10 +21,10 @@ fan_charts:
   table: coverage
   needs: the synthetic register
   caption: >-
-    Six simulated people, chosen by their mean earnings in the window and not by how well they were
-    forecast. Over many people, nine outcomes in ten should fall in the light band. One person's
-    misses come in runs, since shocks persist. Ticks along the top mark horizons that no calibration
-    person reached; there the bands are the model's own.
+    Six simulated people who are followed to the end, chosen by their mean earnings in the window
+    and not by how well they were forecast. Over many people, nine outcomes in ten should fall in
+    the light band. One person's misses come in runs, since shocks persist. Ticks along the top mark
+    horizons that too few calibration people reached; there the bands are the model's own.
 
 lifetime_distribution:
   title: Distribution of lifetime earnings

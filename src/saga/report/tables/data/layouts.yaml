@@ -39,11 +39,11 @@ tables:
     title: The paper's claims
     caption: >-
       All claims are about SAGA as published, not SAGA+. Each says that a quantity lies in the range
-      under Claimed. The verdict is "same direction" if our 95% interval lies wholly in that range,
-      "reversed" if it lies wholly outside, "not significant" if it crosses an edge, and "not
-      testable on this data" if there is no interval or the claim is about other data. For a claim
-      about a level, such as coverage within 0.4 points, "not significant" means that the sample
-      cannot tell, and "reversed" that the margin is missed in either direction. A claim about
+      under Claimed. The verdict is “same direction” if our 95% interval lies wholly in that range,
+      “reversed” if it lies wholly outside, “not significant” if it crosses an edge, and “not
+      testable on this data” if there is no interval or the claim is about other data. For a claim
+      about a level, such as coverage within 0.4 points, “not significant” means that the sample
+      cannot tell, and “reversed” that the margin is missed in either direction. A claim about
       several cells must hold in all of them, and is reversed by one only after a Bonferroni
       correction. Comparisons with a trained network add the spread between seeds, as measured in
       the ablations, and use Student's t; coverage adds the spread between calibration samples.
