@@ -19,6 +19,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint --directory runs/lint
 
 install: .venv/.installed
 

@@ -13,11 +13,15 @@ try:
 except SagaError as error:
     sys.exit(f"error: {error}")
 
-PYTHON = sys.executable
-# glibc otherwise hands each large temporary array back to the system, which costs a fifth of the time.
+os.environ["SAGA_PYTHON"] = sys.executable
+# glibc otherwise returns each large temporary array to the system, which costs a fifth of the time.
 os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**28))
 os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
 lock = FileLock("results/.lock")
+
+
+envvars:
+    "SAGA_PYTHON",
 
 
 wildcard_constraints:

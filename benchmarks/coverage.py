@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from saga.conformal.calibration import Calibration
+from saga.conformal.calibration import Calibration, Scope
 from saga.conformal.scores import RankScore
 from saga.conformal.thresholds import LEVELS, Thresholds, quintile, quintile_edges
 from saga.forecasters.predictor import Block, Predictor
@@ -65,7 +65,9 @@ def main(people, splits):
         held_out, test = rng.permutation(len(income))[: 2 * people].reshape(2, people)
         about = np.ones(people), groups[held_out], income[held_out]
         fitted = {h: Thresholds.fit(scores[held_out, k], *about) for k, h in enumerate(HORIZONS)}
-        calibration = Calibration(paths=500, groups=names, thresholds={"rank": fitted})
+        calibration = Calibration(
+            scope=Scope(groups=names, oldest_age=64), thresholds={"rank": fitted}
+        )
         covered = []
         for block, x, y in zip(blocks, draws, outcomes, strict=True):
             intervals = calibration.intervals("rank", block, HORIZONS, x)

@@ -81,6 +81,13 @@ def test_an_interval_holds_exactly_the_outcomes_within_its_threshold(name, level
     assert (((lower <= outcome) & (outcome <= upper)) == (values <= threshold)).all()
 
 
+def test_unforeseen_zeros_leave_the_interval_bounded():
+    score = RankScore(np.tile(np.linspace(10, 20, 50), (100, 1)))
+    threshold = conformal_threshold(score.of(np.repeat([0, 15.0], [20, 80]), 0.9), 0.9)
+    lower, upper = score.interval(np.array(threshold), 0.9)
+    assert (lower[0], upper[0]) == pytest.approx((0, 40))
+
+
 def test_a_shrunk_interval_never_has_negative_width():
     lower, upper = PaperScore(np.exp(np.linspace(10, 10.2, 50))[None]).interval(np.array(-0.5), 0.9)
     assert lower == pytest.approx(np.exp(10.1))

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -98,9 +99,10 @@ def test_direct_marginals_are_the_sorted_paths(model, people):
     )
 
 
-@pytest.mark.parametrize("name", ["saga_plus", "saga", "ar1"])
+@pytest.mark.parametrize("name", ["saga_plus", "saga", "lstm", "gbt", "gbt_two_part", "ar1"])
 def test_no_row_after_the_origin_reaches_a_forecast(name, simulate, small_settings, people):
     quick = {"model": {"name": name}, "training": {"steps": 10}, "window": {"origin": 2009}}
+    quick["gbt"] = {"max_trees": 5}
     model = saga.fit(simulate(300, 1), saga.config.merge(small_settings, quick))
     people = people[people["year"] != 2009]
     changed = people.copy()
@@ -142,6 +144,40 @@ def test_nobody_disappears_silently(model, people):
 
 def test_too_few_paths_are_not_called_calibrated(model, people):
     assert not model.forecast(people, horizon=2, paths=1).annual["calibrated"].any()
+
+
+def test_thinner_windows_and_older_ages_than_in_the_fit_are_not_called_calibrated(model, people):
+    thin = model.forecast(people[people["year"] == 2015], config={"window": {"min_observed": 1}})
+    assert not thin.annual["calibrated"].any()
+    old = model.forecast(people.assign(birth_year=1962), horizon=3)
+    assert old.annual["calibrated"].tolist() == [True, True, False] * 12
+
+
+def test_a_fit_or_forecast_that_could_give_nothing_is_refused(model, people):
+    with pytest.raises(SagaError, match=r"nobody can be forecast.*min_observed"):
+        saga.fit(people[people["year"] % 5 == 0])
+    with pytest.raises(SagaError, match="everyone has reached the last age, 55"):
+        model.forecast(people.assign(birth_year=1950))
+
+
+def test_years_between_biennial_waves_move_with_their_neighbours(simulate, small_settings):
+    frame = simulate(600, 1).query("year % 2 == 1 and earnings > 0")
+    model = saga.fit(frame, small_settings | {"training": {"steps": 100}})
+    paths = model.forecast(frame[frame["person_id"] == 100_001], horizon=4, paths=500).paths
+    ranks = paths.pivot(index="path", columns="year", values="earnings").corr("spearman")
+    assert np.diag(ranks, 1).min() > 0.25
+
+
+@pytest.mark.parametrize("name", ["saga_plus", "saga", "gbt_two_part"])
+def test_a_saved_model_does_not_give_away_an_outlier(name, simulate, small_settings, tmp_path):
+    frame = simulate(300, 1).assign(hours=np.nan)
+    rich = frame["person_id"].between(100_000, 100_004)
+    frame.loc[rich, ["earnings", "hours"]] = [7_654_321, 123_456]
+    quick = {"model": {"name": name}, "training": {"steps": 5}, "gbt": {"max_trees": 3}}
+    quick["economy"] = {"wage_index": {2000: 1, 2015: 1}}
+    saga.fit(frame, saga.config.merge(small_settings, quick)).save(tmp_path)
+    stored = (tmp_path / "forecaster.json").read_text()
+    assert not re.search(r"\b(123456|7654321|15\.8507)", stored)
 
 
 def test_a_saved_model_forecasts_the_same_and_holds_no_ids(simulate, small_settings, tmp_path):
@@ -197,6 +233,14 @@ def test_a_foreign_file_is_never_overwritten(model, people, tmp_path):
 def test_bad_requests_are_refused(model, people, arguments, message):
     with pytest.raises(SagaError, match=message):
         model.forecast(people, **arguments)
+
+
+def test_requests_beyond_the_limits_are_refused_before_any_sampling(model, simulate):
+    with pytest.raises(SagaError, match="limit in memory"):
+        _ = model.forecast(simulate(300, 1), horizon=80, paths=10_000).paths
+    crowd = simulate(1, 1).head(1).iloc[[0] * 200_001].assign(person_id=range(200_001))
+    with pytest.raises(SagaError, match="2,000,010,000 paths"):
+        model.forecast(crowd, paths=10_000)
 
 
 def test_the_plot_shows_the_history_and_the_median(model, people):

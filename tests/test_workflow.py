@@ -1,8 +1,10 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -10,31 +12,50 @@ import pytest
 import yaml
 from filelock import FileLock
 
+import saga
 from saga.synthetic.register import CATEGORICAL, CONTINUOUS
 from saga.synthetic.register.economy import WAGE_LEVEL
 from saga.workflow.settings import Settings
 
 ROOT = Path(__file__).parents[1]
-MODELS = {"saga_plus", "saga", "gkos", "ar1"}
-TABLES = ["accuracy", "coverage", "lifetime", "sample", "gkos_parameters"]
-SYNTHETIC_TABLES = ["synthetic_moments", "null_world"]
+MODELS = {"saga_plus", "saga", "lstm", "mlp", "gbt", "gbt_two_part", "gkos", "ar1"}
+TABLES = {
+    *("sample", "synthetic_moments", "accuracy", "diebold_mariano", "coverage", "lifetime"),
+    *("tax", "ablations", "robustness", "heterogeneity", "placebo", "null_world", "mirror"),
+    *("calibration_sensitivity", "conformal_stress", "gkos_parameters", "compute", "claims"),
+}
+LIFETIMES = {f"lifetime/{name}" for name in ("saga_plus", "saga", "gkos", "ar1", "oracle")}
+REPORT = {"report/report"}
 
 
-def run(directory, *arguments, config=(), check=True):
-    command = [Path(sys.executable).with_name("saga"), "run", *arguments, "--cores", "2"]
-    command += ["--directory", directory, "--config", "preset=smoke", *config]
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+def command(directory, *arguments, config=(), cores=2):
+    options = ["--cores", str(cores), "--directory", directory, "--config", "preset=smoke"]
+    return [Path(sys.executable).with_name("saga"), "run", *arguments, *options, *config]
+
+
+def run(directory, *arguments, check=True, env=None, **options):
+    done = subprocess.run(
+        command(directory, *arguments, **options),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=env,
+    )
     assert (done.returncode == 0) == check, done.stdout[-4000:]
     return done.stdout
 
 
-def planned(directory, *arguments, config=()):
-    output = run(directory, *arguments, "--dry-run", config=config)
+def planned(directory, *arguments, **options):
+    output = run(directory, *arguments, "--dry-run", **options)
     return set(re.findall(r"log: results/logs/(\S+)\.log", output))
 
 
 def table(directory, name):
     return pd.read_csv(directory / "paper_tables" / f"{name}.csv")
+
+
+def tables(*names):
+    return {f"{step}/{name}" for step in ("table", "render") for name in names}
 
 
 @pytest.fixture(scope="module")
@@ -44,13 +65,26 @@ def smoke(tmp_path_factory):
     return directory
 
 
-def test_smoke_builds_every_table_in_every_format(smoke):
-    for name in TABLES + SYNTHETIC_TABLES:
+def test_smoke_builds_every_table_and_figure_and_the_report(smoke):
+    for name in TABLES:
         rows = table(smoke, name)
-        assert rows[["value", "se", "n"]].notna().any().all(), name
-        assert rows["data"].str.contains("preset smoke").all()
+        assert rows[["value", "n"]].notna().any().all(), name
+        assert rows["data"].str.contains("seed 20260601").all()
         assert "Data: " in (smoke / "paper_tables" / f"{name}.md").read_text("utf-8")
         assert r"\bottomrule" in (smoke / "paper_tables" / f"{name}.tex").read_text("utf-8")
+    figures = list((smoke / "paper_tables/figures").glob("*.png"))
+    assert len(figures) == 9
+    assert (smoke / "paper_tables/report.html").read_text("utf-8").count("<img") == len(figures)
+
+
+def test_every_variant_of_the_paper_is_there_and_differs_from_the_full_model(smoke):
+    crps = table(smoke, "ablations").query("metric == 'crps' and scale == 'paper'")
+    crps = crps.query("model == 'saga'").set_index("variant")["value"]
+    assert crps[["full", "seed2", *(f"A{k}" for k in range(1, 14))]].nunique() == 15
+    gains = table(smoke, "robustness").query("metric == 'crps_gain'").set_index("variant")["value"]
+    checks = ["R1", "R2", "R5a", "R5b", "R5c", "R6", "R7", "R8", "R9", "cut_off"]
+    assert gains[["full", *checks]].nunique() == 11
+    assert gains["R4"] == gains["full"]
 
 
 def test_long_horizons_are_scored_on_sealed_years_but_never_calibrated_on_them(smoke):
@@ -63,20 +97,68 @@ def test_long_horizons_are_scored_on_sealed_years_but_never_calibrated_on_them(s
     assert (calibrated["value"].notna() == (calibrated["horizon"] <= 10)).all()
 
 
-def test_a_change_reruns_what_depends_on_it_and_nothing_else(smoke):
+def test_the_release_forecasts_its_own_mirror(smoke):
+    release = smoke / "results/release"
+    mirror = pd.read_parquet(release / "mirror.parquet").head(300)
+    assert saga.load(release).forecast(mirror, horizon=2).annual["calibrated"].all()
+    assert set(pd.read_csv(release / "calibration.csv")["level"]) == {0.5, 0.8, 0.9, 0.95}
+
+
+def test_a_changed_setting_reruns_what_depends_on_it_and_nothing_else(smoke):
     assert planned(smoke) == set()
-    assert planned(smoke, config=["lifetime={discount_rate: 0.03}"]) == {
-        *(f"lifetime/{name}" for name in MODELS | {"oracle"}),
-        *("table/lifetime", "render/lifetime"),
+    assert planned(smoke, config=["lifetime={discount_rate: 0.04}"]) == {
+        *(LIFETIMES | tables("lifetime", "tax", "mirror", "claims") | REPORT),
+        *("release/release", "figure/lifetime_distribution", "figure/tax_rates"),
+        "figure/fan_charts",
     }
-    refitted = {job for job in planned(smoke, config=["training={steps: 9}"]) if "fit/" in job}
-    assert refitted == {"fit/saga", "fit/saga_plus", "fit/null_saga", "fit/null_saga_plus"}
+    refitted = {job for job in planned(smoke, config=["gbt={max_trees: 9}"]) if "fit/" in job}
+    assert refitted == {"fit/gbt", "fit/gbt_two_part"}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("report/**/table.md.j2", {f"render/{name}" for name in TABLES} | REPORT),
+        ("evaluation/tables/placebo.py", tables("placebo", "claims") | REPORT),
+        (
+            "forecasters/ar1/estimation.py",
+            {"fit/ar1", "calibrate/ar1", "score/ar1", "lifetime/ar1", *REPORT}
+            | tables("accuracy", "coverage", "diebold_mariano", "lifetime", "tax")
+            | tables("compute", "claims")
+            | {f"figure/{x}" for x in ("crps_by_horizon", "calibration", "tax_rates")}
+            | {"figure/lifetime_distribution"},
+        ),
+    ],
+)
+def test_an_edit_reruns_what_depends_on_it_and_nothing_else(smoke, tmp_path, pattern, expected):
+    for name in ("src", "workflow", "profiles", "envs"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    for name in ("Snakefile", "config.yaml"):
+        shutil.copy(ROOT / name, tmp_path)
+    (edited,) = (tmp_path / "src/saga").glob(pattern)
+    edited.write_text(edited.read_text("utf-8") + "\n", "utf-8")
+    assert planned(smoke, env=os.environ | {"PYTHONPATH": str(tmp_path / "src")}) == expected
 
 
 def test_a_committed_table_is_recomputed_from_only_what_it_needs(smoke, tmp_path):
     shutil.copytree(smoke / "paper_tables", tmp_path / "paper_tables")
-    expected = {"data/saga_plus", "table/sample", "render/sample"}
-    assert planned(tmp_path, "paper_tables/sample.tex") == expected
+    assert planned(tmp_path, "paper_tables/sample.tex") == {"data/register"} | tables("sample")
+
+
+def test_a_table_built_on_one_core_through_three_kills_equals_the_clean_one(smoke, tmp_path):
+    target = "paper_tables/placebo.csv"
+    for step in ("data", "fit", "score"):
+        process = subprocess.Popen(
+            command(tmp_path, target, cores=1), stderr=subprocess.DEVNULL, start_new_session=True
+        )
+        while not any((tmp_path / "results" / step).glob(".partial-*")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+    run(tmp_path, target, cores=1)
+    assert (tmp_path / target).read_bytes() == (smoke / target).read_bytes()
+    assert not list(tmp_path.rglob(".partial-*"))
 
 
 def test_a_second_run_in_the_same_directory_is_refused(tmp_path):
@@ -88,30 +170,61 @@ def test_a_mistyped_key_stops_the_run_with_a_suggestion(tmp_path):
     assert "did you mean 'window'?" in run(tmp_path, config=["windw={years: 3}"], check=False)
 
 
-def test_own_panel_gets_tables_with_reasons_for_empty_cells(simulate, tmp_path):
+@pytest.fixture
+def own_panel(simulate, tmp_path):
     simulate(600, 1).rename(columns={"earnings": "pay"}).to_csv(tmp_path / "own.csv")
     settings = {
         "panel": {"path": "own.csv", "columns": {"earnings": "pay"}, "groups": ["school"]},
-        "evaluation": {"models": ["saga_plus", "ar1"]},
+        "evaluation": {"models": ["saga_plus", "ar1"], "schedules": [str(tmp_path / "tax.yaml")]},
     }
+    shutil.copy(ROOT / "src/saga/tax/data/paper.yaml", tmp_path / "tax.yaml")
     (tmp_path / "own.yaml").write_text(yaml.safe_dump(settings))
-    run(tmp_path, "--configfile", tmp_path / "own.yaml")
-    assert {file.stem for file in (tmp_path / "paper_tables").iterdir()} == set(TABLES)
+    return "--configfile", tmp_path / "own.yaml"
+
+
+def test_own_panel_gets_its_tables_with_reasons_and_follows_its_input_files(own_panel, tmp_path):
+    run(tmp_path, *own_panel)
     crps = table(tmp_path, "accuracy").query("metric == 'crps'")
     assert (crps["value"].notna() == (crps["horizon"] <= 10)).all()
     assert set(crps["note"].dropna()) == {"no outcome is observed"}
     assert "school: high" in set(table(tmp_path, "coverage")["group"])
+    assert "needs the synthetic register" in table(tmp_path, "null_world")["note"].item()
+    assert not (tmp_path / "paper_tables/figures/fan_charts.png").exists()
+
+    with (tmp_path / "tax.yaml").open("a") as file:
+        file.write("# changed\n")
+    assert planned(tmp_path, *own_panel) == {
+        *("lifetime/saga_plus", "lifetime/ar1", "figure/lifetime_distribution", "figure/tax_rates"),
+        *(tables("lifetime", "tax", "claims") | REPORT),
+    }
+    with (tmp_path / "own.csv").open("a") as file:
+        file.write("\n")
+    assert planned(tmp_path, "paper_tables/sample.md", *own_panel) == tables("sample")
+
+
+def test_variants_that_need_absent_columns_are_skipped_and_the_rest_run(own_panel, tmp_path):
+    changes = ["panel={categorical: [industry]}", "evaluation={models: [saga, gkos]}"]
+    jobs = planned(tmp_path, "paper_tables/ablations.md", *own_panel, config=changes)
+    assert {"fit/saga-A1", "fit/saga-A6"} <= jobs
+    assert "fit/saga-A2" not in jobs
 
 
 @pytest.mark.skipif("NLSY79" not in os.environ, reason="set NLSY79 to the panel's path")
 def test_the_nlsy79_example_runs(tmp_path):
     panel = f"panel={{path: '{os.environ['NLSY79']}'}}"
-    run(tmp_path, "--configfile", ROOT / "examples/nlsy79.yaml", config=[panel])
+    run(
+        tmp_path,
+        "paper_tables/accuracy.csv",
+        "--configfile",
+        ROOT / "examples/nlsy79.yaml",
+        config=[panel],
+    )
     assert table(tmp_path, "accuracy").query("metric == 'crps'")["value"].notna().all()
 
 
 def test_the_paper_preset_plans(tmp_path):
-    assert "fit/saga" in planned(tmp_path, config=["preset=paper"])
+    jobs = planned(tmp_path, config=["preset=paper"])
+    assert {"fit/saga-seed5", "fit/gkos-seed5", "fit/saga-A13", *tables(*TABLES)} <= jobs
 
 
 def test_the_registers_defaults_match_the_simulator_and_stay_off_other_panels():

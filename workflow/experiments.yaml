@@ -51,7 +51,7 @@ variants:
     needs_register: true
     config: {split: {cohorts: {train: [1965, 1979]}}}
   R2: {title: Men, like: full, where: {sex: [men, male, man, m]}}
-  R3: {title: Stable employer, like: full, where: {employer changes: ["0"]}}
+  R3: {title: Stable employer, like: full, where: {employer changes: ["0 or 1"]}}
   R4:
     title: One calibration cohort
     like: full

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +20,8 @@ from saga.outputs import OutputFolder
 from saga.panel.build import build_panel
 from saga.panel.data import Panel
 from saga.panel.read import read_panel
-from saga.panel.selection import assign_splits, members
+from saga.panel.selection import assign_splits, members, select
+from saga.progress import log
 
 FORMAT_VERSION = 1
 FILES = (
@@ -56,6 +58,8 @@ class Model:
     def calibrated(cls, predictor: Predictor, people: Panel) -> "Model":
         """Calibrate on `people`, whom the predictor must never have seen."""
         annual = Calibration.fit(predictor, people, [predictor.config.calibration.score])
+        if not any(annual.thresholds.values()):
+            log.warning("no horizon could be calibrated; 'saga check' shows what the data allow")
         return cls(predictor, annual, SumCalibration.fit(predictor, people))
 
     @property
@@ -92,7 +96,9 @@ class Model:
         unweighted = settings.panel.model_copy(update={"weight": None})
         people = _as_panel(panel, settings.panel if weighted else unweighted)
         predictor = self.predictor.with_config(settings)
-        return Forecast(predictor, self.calibration, self.sums, people, horizon, tuple(quantiles))
+        horizon = None if horizon is None else operator.index(horizon)
+        levels = tuple(map(float, quantiles))
+        return Forecast(predictor, self.calibration, self.sums, people, horizon, levels)
 
     def save(self, directory: str | Path) -> None:
         """Write JSON and safetensors files that hold no ids and no person's record."""
@@ -112,6 +118,7 @@ def fit(panel: PanelLike, config: ConfigLike = None) -> Model:
     """Train on some people of a long panel, and calibrate on others drawn at random."""
     config = load_config(config)
     people = _as_panel(panel, config.panel)
+    select(people, config.window).require_anyone()
     split = assign_splits(people, config, with_test=False)
     train, validation, held_out = (
         members(people, split, name) for name in ("train", "validation", "calibration")

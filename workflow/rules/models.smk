@@ -13,6 +13,8 @@ rule data:
     benchmark:
         "results/benchmarks/data/{name}.tsv"
     priority: plan.priority("data")
+    conda:
+        "../../envs/environment.yaml"
     threads: 1
     resources:
         mem_mb=2000,
@@ -20,7 +22,7 @@ rule data:
     params:
         job=plan.settings("data"),
     shell:
-        "{PYTHON:q} -m saga.workflow.steps.data {params.job:q} {log:q} {output:q}"
+        '"$SAGA_PYTHON" -m saga.workflow.steps.data {params.job:q} {log:q} {output:q}'
 
 
 rule fit:
@@ -34,6 +36,8 @@ rule fit:
     benchmark:
         "results/benchmarks/fit/{name}.tsv"
     priority: plan.priority("fit")
+    conda:
+        "../../envs/environment.yaml"
     threads: 1
     resources:
         mem_mb=plan.memory_mb,
@@ -41,7 +45,7 @@ rule fit:
     params:
         job=plan.settings("fit"),
     shell:
-        "{PYTHON:q} -m saga.workflow.steps.fit {params.job:q} {log:q} {output:q}"
+        '"$SAGA_PYTHON" -m saga.workflow.steps.fit {params.job:q} {log:q} {output:q}'
 
 
 rule calibrate:
@@ -55,6 +59,8 @@ rule calibrate:
     benchmark:
         "results/benchmarks/calibrate/{name}.tsv"
     priority: plan.priority("calibrate")
+    conda:
+        "../../envs/environment.yaml"
     threads: 1
     resources:
         mem_mb=plan.memory_mb,
@@ -62,7 +68,7 @@ rule calibrate:
     params:
         job=plan.settings("calibrate"),
     shell:
-        "{PYTHON:q} -m saga.workflow.steps.calibrate {params.job:q} {log:q} {output:q}"
+        '"$SAGA_PYTHON" -m saga.workflow.steps.calibrate {params.job:q} {log:q} {output:q}'
 
 
 rule score:
@@ -76,6 +82,8 @@ rule score:
     benchmark:
         "results/benchmarks/score/{name}.tsv"
     priority: plan.priority("score")
+    conda:
+        "../../envs/environment.yaml"
     threads: 1
     resources:
         mem_mb=plan.memory_mb,
@@ -83,7 +91,7 @@ rule score:
     params:
         job=plan.settings("score"),
     shell:
-        "{PYTHON:q} -m saga.workflow.steps.score {params.job:q} {log:q} {output:q}"
+        '"$SAGA_PYTHON" -m saga.workflow.steps.score {params.job:q} {log:q} {output:q}'
 
 
 rule lifetime:
@@ -97,6 +105,8 @@ rule lifetime:
     benchmark:
         "results/benchmarks/lifetime/{name}.tsv"
     priority: plan.priority("lifetime")
+    conda:
+        "../../envs/environment.yaml"
     threads: 1
     resources:
         mem_mb=plan.memory_mb,
@@ -104,7 +114,7 @@ rule lifetime:
     params:
         job=plan.settings("lifetime"),
     shell:
-        "{PYTHON:q} -m saga.workflow.steps.lifetime {params.job:q} {log:q} {output:q}"
+        '"$SAGA_PYTHON" -m saga.workflow.steps.lifetime {params.job:q} {log:q} {output:q}'
 
 
 rule release:
@@ -118,6 +128,8 @@ rule release:
     benchmark:
         "results/benchmarks/release/release.tsv"
     priority: plan.priority("release")
+    conda:
+        "../../envs/environment.yaml"
     threads: 1
     resources:
         mem_mb=plan.memory_mb,
@@ -125,4 +137,4 @@ rule release:
     params:
         job=plan.settings("release"),
     shell:
-        "{PYTHON:q} -m saga.workflow.steps.release {params.job:q} {log:q} {output:q}"
+        '"$SAGA_PYTHON" -m saga.workflow.steps.release {params.job:q} {log:q} {output:q}'

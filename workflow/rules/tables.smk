@@ -12,6 +12,8 @@ rule table:
     benchmark:
         "results/benchmarks/table/{name}.tsv"
     priority: plan.priority("table")
+    conda:
+        "../../envs/environment.yaml"
     threads: 1
     resources:
         mem_mb=plan.memory_mb,
@@ -19,7 +21,7 @@ rule table:
     params:
         job=plan.settings("table"),
     shell:
-        "{PYTHON:q} -m saga.workflow.steps.table {params.job:q} {log:q} {output:q}"
+        '"$SAGA_PYTHON" -m saga.workflow.steps.table {params.job:q} {log:q} {output:q}'
 
 
 rule render:
@@ -33,6 +35,8 @@ rule render:
     benchmark:
         "results/benchmarks/render/{name}.tsv"
     priority: plan.priority("render")
+    conda:
+        "../../envs/environment.yaml"
     threads: 1
     resources:
         mem_mb=1000,
@@ -40,7 +44,7 @@ rule render:
     params:
         job=plan.settings("render"),
     shell:
-        "{PYTHON:q} -m saga.workflow.steps.render {params.job:q} {log:q} {output:q}"
+        '"$SAGA_PYTHON" -m saga.workflow.steps.render {params.job:q} {log:q} {output:q}'
 
 
 rule figure:
@@ -54,6 +58,8 @@ rule figure:
     benchmark:
         "results/benchmarks/figure/{name}.tsv"
     priority: plan.priority("figure")
+    conda:
+        "../../envs/environment.yaml"
     threads: 1
     resources:
         mem_mb=plan.memory_mb,
@@ -61,7 +67,7 @@ rule figure:
     params:
         job=plan.settings("figure"),
     shell:
-        "{PYTHON:q} -m saga.workflow.steps.figure {params.job:q} {log:q} {output:q}"
+        '"$SAGA_PYTHON" -m saga.workflow.steps.figure {params.job:q} {log:q} {output:q}'
 
 
 rule report:
@@ -75,6 +81,8 @@ rule report:
     benchmark:
         "results/benchmarks/report/report.tsv"
     priority: plan.priority("report")
+    conda:
+        "../../envs/environment.yaml"
     threads: 1
     resources:
         mem_mb=1000,
@@ -82,4 +90,4 @@ rule report:
     params:
         job=plan.settings("report"),
     shell:
-        "{PYTHON:q} -m saga.workflow.steps.report {params.job:q} {log:q} {output:q}"
+        '"$SAGA_PYTHON" -m saga.workflow.steps.report {params.job:q} {log:q} {output:q}'

@@ -17,7 +17,9 @@ from saga.panel.data import Panel
 from saga.panel.selection import backtests
 from saga.progress import log
 
-LEAST_PATHS = 100  # with fewer than this, and than in calibration, the thresholds do not carry over
+_LEAST_PATHS = (
+    100  # with fewer than this, and than in calibration, the thresholds do not carry over
+)
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,35 @@ class Intervals:
     basis: np.ndarray  # (N, H) the kind of cell whose thresholds were used, or "none"
 
 
+class Scope(BaseModel):
+    """The forecasts that thresholds carry over to."""
+
+    paths: int = 0
+    min_observed: int = 0
+    oldest_age: int = 0
+    groups: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, predictor: Predictor) -> Self:
+        config = predictor.config
+        return cls(
+            paths=min(config.sampling.paths, _LEAST_PATHS),
+            min_observed=config.window.min_observed,
+            oldest_age=predictor.oldest_age,
+            groups=config.panel.groups,
+        )
+
+    def holds(self, block: Block, horizon: np.ndarray, paths: int) -> np.ndarray:
+        """(N,) true for the people whose forecast this far ahead is within the scope."""
+        windows = block.windows
+        full = windows.observed.sum(axis=1) >= self.min_observed
+        return full & (windows.ages[:, -1] + horizon <= self.oldest_age) & (paths >= self.paths)
+
+
 class Calibration(BaseModel):
     """Thresholds by score and horizon. A horizon that could not be calibrated is absent."""
 
-    paths: int = 0
-    groups: tuple[str, ...] = ()
+    scope: Scope = Scope()
     thresholds: dict[str, dict[int, Thresholds]] = {}
 
     @classmethod
@@ -54,7 +80,7 @@ class Calibration(BaseModel):
                 about = weights[rows], groups[rows], income[rows]
                 if fitted := Thresholds.fit(values[rows, k, j], *about):
                     thresholds[name][horizon] = fitted
-        return cls(paths=config.sampling.paths, groups=config.panel.groups, thresholds=thresholds)
+        return cls(scope=Scope.of(predictor), thresholds=thresholds)
 
     def table(self) -> pd.DataFrame:
         """One row for each score, horizon, cell and level."""
@@ -73,11 +99,11 @@ class Calibration(BaseModel):
         scorer = SCORES[score](draws)
         values = np.tile([scorer.neutral(level) for level in LEVELS], (*draws.shape[:2], 1))
         basis = np.full(draws.shape[:2], "none", dtype=object)
-        enough_paths = draws.shape[2] >= min(self.paths, LEAST_PATHS)
-        groups, income = block.groups(self.groups), block.income
+        groups, income = block.groups(self.scope.groups), block.income
         for k, horizon in enumerate(horizons):
-            if enough_paths and (fitted := self.thresholds.get(score, {}).get(horizon)):
-                values[:, k], basis[:, k] = fitted.lookup(groups, income)
+            if fitted := self.thresholds.get(score, {}).get(horizon):
+                rows = self.scope.holds(block, horizon, draws.shape[2])
+                values[rows, k], basis[rows, k] = fitted.lookup(groups[rows], income[rows])
         bounds = [scorer.interval(values[..., k], level) for k, level in enumerate(LEVELS)]
         lower, upper = np.stack(bounds, axis=1)
         # Levels are calibrated one by one; widening keeps them nested and loses no coverage.

@@ -29,20 +29,24 @@ class RankScore:
 
     def __init__(self, draws: np.ndarray) -> None:
         self.draws, self.zeros = draws, zero_share(draws)
+        # An unforeseen zero must pull the lower end to zero, not push the upper one to infinity.
+        self.lowest = 0.25 / draws.shape[-1]
 
     def _from_zero(self, level: float) -> np.ndarray:
         return self.zeros >= round((1 - level) / 2, 9)
 
     def of(self, outcome: np.ndarray, level: float) -> np.ndarray:
-        rank = level_of(self.draws, outcome, self.zeros)
-        return np.where(self._from_zero(level), rank * (outcome > 0), np.abs(2 * rank - 1))
+        rank = np.maximum(level_of(self.draws, outcome, self.zeros), self.lowest)
+        score = np.where(self._from_zero(level), rank * (outcome > 0), np.abs(2 * rank - 1))
+        return np.where((self.zeros == 1) & (outcome > 0), np.inf, score)
 
     def neutral(self, level: float) -> float:
         return level
 
     def interval(self, threshold: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
         from_zero = self._from_zero(level)
-        lower = np.where(from_zero, 0, (1 - threshold) / 2)
+        lower = (1 - threshold) / 2
+        lower = np.where(from_zero | (lower <= self.lowest + 1e-9), 0, lower)
         upper = np.where(from_zero, threshold, (1 + threshold) / 2)
         return value_at(self.draws, lower, self.zeros), value_at(self.draws, upper, self.zeros)
 

@@ -92,7 +92,7 @@ class Scorer:
         if config.evaluation.employer:
             employer = pd.DataFrame(windows.continuous[config.evaluation.employer]).ffill(axis=1)
             changes = (employer.diff(axis=1).abs() > 0).sum(axis=1)
-            labels = np.select([changes == 0, changes < 4], ["0", "1 to 3"], "4 or more")
+            labels = np.select([changes < 2, changes < 4], ["0 or 1", "2 or 3"], "4 or more")
             about["group.employer changes"] = np.where(employer.iloc[:, -1].isna(), "", labels)
         return about
 

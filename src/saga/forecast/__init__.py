@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 QUANTILES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
 FILES = ("annual.parquet", "lifetime.parquet", "paths.parquet", "excluded.csv", "forecast.json")
+MAX_PATHS_IN_ALL = 2_000_000_000  # people times paths
 MAX_ROWS_IN_MEMORY = 200_000_000
 
 
@@ -48,12 +49,21 @@ class Forecast:
             raise SagaError(f"the horizon must be from 1 to {MAX_HORIZON} years, not {horizon}")
         if not levels or not all(0 < level < 1 for level in levels):
             raise SagaError(f"quantiles must lie strictly between 0 and 1, not {list(levels)}")
+        if (total := len(panel) * predictor.config.sampling.paths) > MAX_PATHS_IN_ALL:
+            raise SagaError(
+                f"that makes {total:,} paths, and the limit is {MAX_PATHS_IN_ALL:,}; "
+                "use fewer paths, or forecast the people in parts"
+            )
         self._predictor, self._calibration, self._sums = predictor, calibration, sums
         self._horizon, self._levels = horizon, tuple(sorted(set(levels)))
         self._selection = select(panel, predictor.config.window)
-        if not len(self._selection.panel):
-            person, reason = self._selection.excluded.iloc[0]
-            raise SagaError(f"nobody can be forecast; person {person} has {reason}")
+        self._selection.require_anyone()
+        finished = self._spans(self._selection.panel, self._selection.origin)[0] == 0
+        reached = f"reached the last age, {predictor.last_age}, by their origin"
+        if finished.all():
+            raise SagaError(f"everyone has {reached}; give a horizon, or raise lifetime.last_age")
+        if finished.any():
+            log.warning("%d people have %s, and get no forecast years", finished.sum(), reached)
         predictor.sampler.warn_of_new_labels(panel)
 
     @property
@@ -145,7 +155,7 @@ class Forecast:
             "horizon": self._horizon,
             "lifetime": config.lifetime.model_dump(),
             "oldest_age_in_training": self._predictor.oldest_age,
-            "last_year_in_training": economy.last_year,
+            "last_year_of_known_wage_level": economy.last_year,
             "later_wage_growth": float(np.expm1(economy.trend)) if growth is None else growth,
         }
 

@@ -1,5 +1,6 @@
 """Gradient-boosted trees on the flattened window, one set for each of a few horizons."""
 
+import re
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from scipy.special import ndtr, ndtri
 from saga.config import Config
 from saga.errors import SagaError
 from saga.forecasters.base import Forecaster
-from saga.forecasters.quantile_curve import LEVELS, read_curve
+from saga.forecasters.quantile_curve import LEVELS, log_ceiling, read_curve
 from saga.forecasters.vocabulary import Vocabulary
 from saga.noise import Noise
 from saga.panel.data import Panel
@@ -58,12 +59,11 @@ class TreeForecaster(Forecaster):
 
     @classmethod
     def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
-        logs = np.log(train.earnings[train.earnings > 0])
         saved = _Saved(
             continuous=list(config.panel.continuous),
             vocabulary=Vocabulary.learn(train, config.panel.categorical),
-            usual=np.median(logs),
-            highest=logs.max(),
+            usual=np.log(train.earnings[train.earnings > 0]).mean(),
+            highest=log_ceiling(train),
         )
         untrained, rng = cls(saved, config), np.random.default_rng(config.seed)
         for horizon in track(config.gbt.horizons, len(config.gbt.horizons), "growing trees"):
@@ -76,7 +76,7 @@ class TreeForecaster(Forecaster):
             ]
             if all((outcome > 0).sum() >= _LEAST_EXAMPLES for _, outcome in sets):
                 boosters = untrained._grow(sets)
-                saved.models[horizon] = [booster.model_to_string() for booster in boosters]
+                saved.models[horizon] = [_as_text(booster) for booster in boosters]
                 saved.converged &= all(b.best_iteration < config.gbt.max_trees for b in boosters)
         if not saved.models:
             raise SagaError(f"too few people are seen {config.gbt.horizons} years on to grow trees")
@@ -96,7 +96,7 @@ class TreeForecaster(Forecaster):
             )
         zeros = (windows.earnings == 0).sum(axis=1) / windows.observed.sum(axis=1).clip(1)
         columns = [
-            *(windows.ages[:, -1], logs, np.diff(logs), *means, zeros),
+            *(windows.ages[:, -1], windows.end, logs, np.diff(logs), *means, zeros),
             *(windows.continuous[name] for name in self.saved.continuous),
             self.vocabulary.encode(windows).reshape(len(windows), -1),
         ]
@@ -181,6 +181,12 @@ class TreeForecaster(Forecaster):
     @classmethod
     def load(cls, directory: Path, config: Config) -> Self:
         return cls(_Saved.model_validate_json((directory / "forecaster.json").read_bytes()), config)
+
+
+def _as_text(booster: lightgbm.Booster) -> str:
+    """Without each feature's smallest and largest value, which belong to individuals."""
+    unknown = " ".join(["none"] * booster.num_feature())
+    return re.sub(r"(?m)^feature_infos=.*$", f"feature_infos={unknown}", booster.model_to_string())
 
 
 def _examples(

@@ -15,7 +15,7 @@ from saga.forecasters.base import Forecaster, Sampler
 from saga.forecasters.registry import forecaster_class
 from saga.noise import Noise
 from saga.panel import placebo
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 from saga.panel.economy import Economy
 from saga.panel.selection import Selection, supported_ages
 from saga.progress import log, track
@@ -66,6 +66,12 @@ class Predictor:
         log.info("fitting %s on %s people", config.model.name, f"{len(train):,}")
         if not (train.earnings > 0).any():
             raise SagaError("nobody in the train set has positive earnings")
+        rare = {  # their statistics would be individuals' values
+            name: np.full_like(values, np.nan)
+            for name, values in train.continuous.items()
+            if np.isfinite(values).any(axis=1).sum() < LEAST_PEOPLE
+        }
+        train = replace(train, continuous=train.continuous | rare)
         economy = Economy.estimate(train, config)
         reseeded = config.model_copy(update={"seed": config.seed + config.model.replicate})
         forecaster = forecaster_class(config.model.name).fit(

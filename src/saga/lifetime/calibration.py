@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from saga.config import MAX_AGE
-from saga.conformal.calibration import LEAST_PATHS
+from saga.conformal.calibration import Scope
 from saga.conformal.draws import quantiles
 from saga.conformal.scores import RankScore
 from saga.conformal.thresholds import LEVELS, Thresholds
@@ -25,15 +25,16 @@ _MAX_PEOPLE = 5_000  # sums need whole paths, which cost far more than annual fo
 class SumCalibration(BaseModel):
     """Thresholds by the number of years between the origin and the end of the sum."""
 
-    paths: int = 0
+    scope: Scope = Scope()
     discount_rate: float = 0.0
-    groups: tuple[str, ...] = ()
     thresholds: dict[int, Thresholds] = {}
 
     @classmethod
     def fit(cls, predictor: Predictor, people: Panel) -> Self:
-        paths = min(predictor.config.sampling.paths, LEAST_PATHS)
-        predictor = predictor.with_config(predictor.config.override({"sampling": {"paths": paths}}))
+        scope = Scope.of(predictor)
+        predictor = predictor.with_config(
+            predictor.config.override({"sampling": {"paths": scope.paths}})
+        )
         people = people.take(slice(None, None, -(-len(people) // _MAX_PEOPLE)))
         found = defaultdict(list)
         for selection, spans in _plans(people, predictor):
@@ -45,9 +46,8 @@ class SumCalibration(BaseModel):
             for span, parts in sorted(found.items())
         }
         return cls(
-            paths=paths,
+            scope=scope,
             discount_rate=predictor.config.lifetime.discount_rate,
-            groups=predictor.config.panel.groups,
             thresholds={span: x for span, x in fitted.items() if x},
         )
 
@@ -57,10 +57,11 @@ class SumCalibration(BaseModel):
         """(N,) bounds for the simulated part of the sum, from its sorted draws (N, M), and
         whether they are calibrated. If not, they are the draws' central quantiles."""
         spans, threshold = lifetimes.last_age - lifetimes.origin_age, np.full(len(futures), np.nan)
-        if futures.shape[1] >= self.paths and lifetimes.config.discount_rate == self.discount_rate:
-            labels, income = block.groups(self.groups), block.income
+        if lifetimes.config.discount_rate == self.discount_rate:
+            within = self.scope.holds(block, spans, futures.shape[1])
+            labels, income = block.groups(self.scope.groups), block.income
             for span in self.thresholds.keys() & set(spans.tolist()):
-                rows = spans == span
+                rows = within & (spans == span)
                 values, _ = self.thresholds[span].lookup(labels[rows], income[rows])
                 threshold[rows] = values[:, LEVELS.index(LEVEL)]
         calibrated = ~np.isnan(threshold)

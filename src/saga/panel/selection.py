@@ -28,6 +28,11 @@ class Selection:
     origin: np.ndarray  # (N,)
     excluded: pd.DataFrame = field(default_factory=pd.DataFrame)  # person_id, reason
 
+    def require_anyone(self) -> None:
+        if not len(self.panel):
+            person, reason = self.excluded.iloc[0]
+            raise SagaError(f"nobody can be forecast; person {person} has {reason}")
+
 
 def origins(panel: Panel, window: Window) -> np.ndarray:
     """(N,) the last year that each person's forecast may see."""

@@ -1,4 +1,4 @@
-"""A hash of the code that a job runs, since Snakemake does not follow imports."""
+"""Hashes of what Snakemake does not watch: imported code, and files inside a folder."""
 
 import ast
 import hashlib
@@ -23,6 +23,13 @@ def fingerprint(*modules: str) -> str:
     for file in sorted(seen):
         digest.update(file.read_bytes())
     return digest.hexdigest()[:16]
+
+
+def folder_fingerprint(path: str | None) -> str:
+    """For a panel that is a folder, whose own time stamp misses a change to one of its parts."""
+    files = sorted(Path(path).rglob("*")) if path else []
+    parts = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16] if parts else ""
 
 
 def _file(module: str) -> Path | None:

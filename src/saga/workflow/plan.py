@@ -10,7 +10,7 @@ from saga.config import Config, read_yaml
 from saga.evaluation.references import REFERENCES
 from saga.forecasters.registry import FORECASTERS
 from saga.workflow.experiments import Experiments, Need, Product, Setup
-from saga.workflow.fingerprint import fingerprint
+from saga.workflow.fingerprint import fingerprint, folder_fingerprint
 from saga.workflow.job import Job
 from saga.workflow.settings import Settings
 from saga.workflow.slices import needed_by
@@ -35,6 +35,7 @@ class Plan:
     def __init__(self, root: Path, given: Mapping[str, Any], typed_in: Path) -> None:
         self._settings = Settings(root, given, typed_in)
         self.config = self._settings.resolve({})
+        self._parts = folder_fingerprint(self.config.panel.path)
         self._experiments = Experiments(**read_yaml(root / "workflow" / "experiments.yaml"))
         self.tables = self._experiments.tables
         figures = self._experiments.figures.items()
@@ -123,7 +124,7 @@ class Plan:
             settings=needed_by(step, setup.config),
             inputs=inputs,
             about={"model": setup.model} if reference else {},
-            code=fingerprint(module, sampler),
+            code=fingerprint(module, sampler) + self._parts,
         )
 
     def _product(self, name: str, wanted: Product, code: str) -> Job:
@@ -142,8 +143,8 @@ class Plan:
         models = [m for x in need.models for m in aliases.get(x, [x] * (x in allowed))]
         for variant, model in product(need.variants, models):
             name = model if variant == "base" else f"{model}-{variant}"
-            chosen = self._setup(name).config.model
-            if chosen.replicate < evaluation.replicates.get(chosen.name, 1):
+            replicate = self._setup(name).variant.config.get("model", {}).get("replicate", 0)
+            if replicate < evaluation.replicates.get(self._setup(name).config.model.name, 1):
                 yield name
 
     def _row(self, name: str, step: str) -> Job:
@@ -161,6 +162,7 @@ class Plan:
             settings=needed_by(f"read {step}", setup.config),
             inputs={earlier: self._output(earlier, name) for earlier in steps},
             about={key: value for key, value in about.items() if value},
+            code=self._parts,
         )
 
     def _report(self, code: str) -> Job:

@@ -52,7 +52,8 @@ def needed_by(step: str, config: Config) -> dict[str, Any]:
 
 
 def _drop_what_training_ignores(needed: dict[str, Any], config: Config) -> None:
-    del needed["panel"]["groups"], needed["panel"]["weight"]
+    panel = needed["panel"]  # being a group changes which missing codes apply to a number
+    panel |= {"weight": None, "groups": [x for x in panel["groups"] if x in panel["continuous"]]}
     needed.get("placebo", {}).pop("shuffle", None)
     if config.split.look_ahead:
         if config.split.rules == "origin":

@@ -5,7 +5,7 @@ import pandas as pd
 from saga.conformal.thresholds import LEVELS
 from saga.evaluation.run import Run
 from saga.evaluation.tables import Row, empty, mean
-from saga.evaluation.tables.comparison import groups
+from saga.evaluation.tables.comparison import convergence, groups
 
 _VARIANTS = {"raw": "raw", "rank": "calibrated", "paper": "paper_score"}
 
@@ -27,6 +27,7 @@ def build(runs: list[Run]) -> pd.DataFrame:
                     {"model": run.model, "horizon": horizon, "variant": variant, "group": group}
                     | {"metric": f"coverage_{level * 100:.0f}"}
                     | interval_mean(members, f"{prefix}.covered_{level * 100:.0f}", 100)
+                    | convergence(members)
                     for prefix, variant in _VARIANTS.items()
                     for level in LEVELS
                 ]

@@ -7,7 +7,7 @@ from scipy.special import ndtr
 
 from saga.evaluation.run import Run
 from saga.evaluation.tables import mean
-from saga.evaluation.tables.comparison import gain
+from saga.evaluation.tables.comparison import convergence, gain
 
 
 def build(runs: list[Run]) -> pd.DataFrame:
@@ -24,7 +24,8 @@ def build(runs: list[Run]) -> pd.DataFrame:
             difference = mean(other.reindex(own.index) - own, weight)
             statistic = difference["value"] / (difference["se"] or float("nan"))
             test = {"value": statistic, "se": float("nan"), "p": 2 * ndtr(-abs(statistic))}
+            done = convergence(scores[model], scores[rival])
             keys = {"model": model, "variant": rival, "horizon": horizon, "scale": "paper"}
-            rows.append(keys | {"metric": f"{loss}_statistic"} | difference | test)
-            rows.append(keys | {"metric": f"{loss}_gain"} | gain(own, other, weight))
+            rows.append(keys | {"metric": f"{loss}_statistic"} | difference | test | done)
+            rows.append(keys | {"metric": f"{loss}_gain"} | gain(own, other, weight) | done)
     return pd.DataFrame(rows)

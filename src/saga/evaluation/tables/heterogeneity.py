@@ -3,7 +3,7 @@
 import pandas as pd
 
 from saga.evaluation.run import Run
-from saga.evaluation.tables.comparison import gain, groups, skipped
+from saga.evaluation.tables.comparison import convergence, gain, groups, skipped
 
 _PAPERS_SUBGROUPS = ("sex", "education", "employer changes", "area")
 
@@ -18,6 +18,7 @@ def build(runs: list[Run]) -> pd.DataFrame:
             keys
             | {"group": group, "metric": "crps_gain"}
             | gain(members["paper.crps"], rival["paper.crps"], members["weight"])
+            | convergence(scores, rival)
             for group, members in groups(scores)
         ]
         rows += [

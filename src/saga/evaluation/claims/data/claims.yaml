@@ -147,11 +147,11 @@ Robustness and subgroups:
     text: The gain holds with a survey's features alone (R8)
     cells: {model: saga, horizon: 10, variant: R8, metric: crps_gain}
   mobile_workers: &subgroup
-    text: The gain is larger with four or more employer changes than with none
+    text: The gain is larger with four or more employer changes than with at most one
     measure: difference in CRPS gain, points
     table: heterogeneity
     cells: &among {model: saga, horizon: 10, group: "employer changes: 4 or more", metric: crps_gain}
-    minus: {group: "employer changes: 0"}
+    minus: {group: "employer changes: 0 or 1"}
   low_incomes:
     <<: *subgroup
     text: The gain is larger in the lowest income quintile than in the highest

@@ -167,9 +167,6 @@ class PlusNetwork(Network):
         in_leg = self.head.target((years - reach) % leg + 1, age, slack)
         summary = summary.branch(noise.paths)
 
-        def uniforms() -> tuple[Tensor, Tensor]:
-            return self.tensor(noise.uniform()), self.tensor(noise.uniform())
-
         def draw(
             state: Tensor, anchor: Tensor, luck: tuple[Tensor, Tensor], target: Tensor
         ) -> Tensor:
@@ -178,15 +175,21 @@ class PlusNetwork(Network):
             return Mixture(outputs, anchor).draw(*luck)
 
         scores = direct.new_empty(len(windows), horizon, noise.paths)
-        scores[:, 0] = direct[:, 0].gather(1, uniforms()[0].argsort().argsort())
-        for year in range(1, horizon):
-            # The network knows only histories with the panel's own rhythm of waves.
-            latest = scores[:, year - 1]
-            features = summary.update(latest * torch.nan if year % stride else latest)
-            with self.hardware.autocast():
-                tokens = self.earnings(features) + later[:, year - 1, None]
-                state = self.head.state(self.backbone.step(tokens, caches))
-            now = state, features[..., 0], uniforms()
+        state = self.head.state(state)[:, None].expand(-1, noise.paths, -1)
+        anchor = summary.means[0, 0]
+        for year in range(horizon):
+            # The network knows only histories with the panel's own rhythm of waves. So a year
+            # between two waves is not fed back, and shares the luck of the wave that follows.
+            if year % stride == 0:
+                luck = self.tensor(noise.uniform()), self.tensor(noise.uniform())
+            if year > 0:
+                latest = scores[:, year - 1]
+                features = summary.update(latest * torch.nan if year % stride else latest)
+                with self.hardware.autocast():
+                    tokens = self.earnings(features) + later[:, year - 1, None]
+                    state = self.head.state(self.backbone.step(tokens, caches))
+                anchor = features[..., 0]
+            now = state, anchor, luck
             if year < reach:
                 values = direct[:, year]
             else:

@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from saga.config import Config
+from saga.forecasters.quantile_curve import log_ceiling
 from saga.forecasters.vocabulary import Vocabulary
 from saga.panel.data import Panel
 from saga.panel.selection import supported_ages
@@ -34,7 +35,6 @@ class Statistics(BaseModel):
     means: list[list[float]]  # by year and column of `numbers`
     spreads: list[list[float]]
     target_mean: float
-    target_spread: float
     target_max: float
 
     @classmethod
@@ -64,8 +64,7 @@ class Statistics(BaseModel):
             means=means.to_numpy().tolist(),
             spreads=spreads.where(spreads > 0, 1).to_numpy().tolist(),
             target_mean=values[0].mean(),
-            target_spread=values[0].std(),
-            target_max=values[0].max(),
+            target_max=log_ceiling(panel),
         )
 
 
