@@ -62,6 +62,15 @@ def select(panel: Panel, window: Window) -> Selection:
     return Selection(panel if kept.all() else panel.take(kept), origin[kept], excluded)
 
 
+def early_windows(panel: Panel, window: Window) -> tuple[Panel, np.ndarray]:
+    """The people with a full enough window early in their record and years after it; its origin."""
+    half = (panel.last_observed - panel.first_observed) // 2
+    origin = panel.first_observed + half.clip(window.min_observed - 1, window.years - 1)
+    kept = observed_in_window(panel, origin, window) >= window.min_observed
+    kept &= origin < panel.last_observed
+    return panel.take(kept), origin[kept]
+
+
 def backtests(
     people: Panel, window: Window, horizons: Sequence[int], truth: Panel
 ) -> Iterator[tuple[Selection, np.ndarray]]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from saga.config import Config
 from saga.forecasters.neural.forecaster import NeuralForecaster
+from saga.forecasters.neural.plus.cohorts import CohortLevels
 from saga.forecasters.neural.plus.network import PlusNetwork
 from saga.forecasters.neural.plus.persistence import estimate_pull
 from saga.forecasters.neural.plus.statistics import Statistics
@@ -35,6 +36,7 @@ class PlusForecaster(NeuralForecaster):
             statistics.pull = pull
             return forecaster.sample(windows, horizon, noise)
 
+        statistics.cohorts = CohortLevels.estimate(forecaster, train, statistics.reach, config)
         statistics.pull = estimate_pull(sample, train, statistics.reach, config)
         return forecaster
 

@@ -136,7 +136,7 @@ class PlusNetwork(Network):
         tokens = self.earnings(batch["summary"]) + self._context(batch, self.window)
         state, _ = self.backbone.prefill(tokens, 0, 0)
         scores = self._direct(state, batch, self.tensor(horizons), noise)
-        return self._money(scores, windows.ages[:, -1:] + horizons)
+        return self._money(scores, windows, horizons)
 
     def _direct(self, state: Tensor, batch: Batch, horizons: Tensor, noise: Noise) -> Tensor:
         """(N, len(horizons), M) scores at evenly spaced levels, randomly offset for no bias."""
@@ -199,9 +199,11 @@ class PlusNetwork(Network):
                 values = F.threshold(values.clamp(max=_MAX_SCORE), ZERO, ZERO)
             keys = draw(*now, next_year[:, year]) + self.statistics.pull * summary.standing
             scores[:, year].scatter_(1, keys.argsort(), values)
-        return self._money(scores, windows.ages[:, -1:] + np.arange(1, horizon + 1))
+        return self._money(scores, windows, np.arange(1, horizon + 1))
 
-    def _money(self, scores: Tensor, ages: np.ndarray) -> np.ndarray:
+    def _money(self, scores: Tensor, windows: Panel, horizons: np.ndarray) -> np.ndarray:
         values = scores.cpu().numpy()
-        logs = self.statistics.earnings.value(values) + self.statistics.typical_at(ages)[..., None]
+        level = self.statistics.typical_at(windows.ages[:, -1:] + horizons)
+        level += self.statistics.cohorts.at(windows.birth_year, horizons)
+        logs = self.statistics.earnings.value(values) + level[..., None]
         return np.exp(logs, dtype=np.float32) * (values > ZERO)

@@ -13,7 +13,7 @@ from scipy.stats import rankdata
 from saga.config import Config
 from saga.noise import Noise
 from saga.panel.data import Panel
-from saga.panel.selection import observed_in_window
+from saga.panel.selection import early_windows
 
 _PEOPLE, _PATHS = 4_000, 32
 _DOUBT = 500  # people at whom an estimate counts half
@@ -24,17 +24,14 @@ Sample = Callable[[float, Panel, int, Noise], np.ndarray]  # pull, then as `Fore
 
 def estimate_pull(sample: Sample, panel: Panel, reach: int, config: Config) -> float:
     """The pull at which sums of ranks vary as much over paths as over the people's own futures."""
-    window = config.window
-    half = (panel.last_observed - panel.first_observed) // 2
-    origin = panel.first_observed + half.clip(window.min_observed - 1, window.years - 1)
+    panel, origin = early_windows(panel, config.window)
     followed = (panel.last_observed - origin).clip(max=reach)
-    usable = (observed_in_window(panel, origin, window) >= window.min_observed) & (followed > 1)
-    chosen = np.flatnonzero(usable & (followed >= followed.max() / 2))
+    chosen = np.flatnonzero(followed >= max(followed.max(initial=0) / 2, 2))
     chosen = np.random.default_rng(config.seed).permutation(chosen)[:_PEOPLE]
     if not len(chosen):
         return 0.0
     people, origin, years = panel.take(chosen), origin[chosen], int(followed[chosen].max())
-    windows = people.window(origin, window.years)
+    windows = people.window(origin, config.window.years)
     outcomes = people.earnings_after(origin, np.arange(1, years + 1))
     without, at_trial = (
         _shortfall(sample(pull, windows, years, Noise(people.ids, _PATHS, config.seed)), outcomes)

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from scipy.special import ndtr, ndtri
 
 from saga.config import Config
+from saga.forecasters.neural.plus.cohorts import CohortLevels
 from saga.forecasters.neural.plus.splines import age_knots, hats
 from saga.forecasters.vocabulary import Vocabulary
 from saga.panel.data import Panel
@@ -78,7 +79,9 @@ class Statistics(BaseModel):
     first_year: int
     # The business cycle: by year, the shares without earnings and with a sharp fall, above usual.
     slack: list[list[float]]
-    pull: float = 0.0  # set after training; see `persistence`
+    # Set after training.
+    pull: float = 0.0
+    cohorts: CohortLevels = CohortLevels()
 
     @classmethod
     def learn(cls, panel: Panel, config: Config) -> Self:
