@@ -47,4 +47,5 @@ worlds:
       }
   gkos:
     window: {origin: first}
+    economy: {wage_index: {1980: 1, 2030: 1}} # this world has no growth
     training: {steps: 1500}
