@@ -114,12 +114,18 @@ def test_no_row_after_the_origin_reaches_a_forecast(name, simulate, small_settin
         assert_frame_equal(forecast.lifetime, expected.lifetime)
 
 
-def test_a_forecast_does_not_depend_on_the_order_or_on_other_people(model, people):
-    everyone = model.forecast(people.sample(frac=1, random_state=0).iloc[:, ::-1])
-    alone = model.forecast(people[people["person_id"] == 700_005])
-    for table in ("annual", "lifetime"):
-        theirs = getattr(everyone, table).query("person_id == 700_005").reset_index(drop=True)
-        assert_frame_equal(getattr(alone, table), theirs, rtol=1e-3)
+@pytest.mark.parametrize("precision", ["auto", "float32"])
+def test_a_forecast_does_not_depend_on_the_order_or_on_other_people(
+    model, people, precision, tmp_path
+):
+    model.save(tmp_path)
+    model = saga.load(tmp_path, compute={"precision": precision})
+    everyone = model.forecast(people.sample(frac=1, random_state=0).iloc[:, ::-1], paths=500)
+    for person in (700_000, 700_008, 700_011):
+        alone = model.forecast(people[people["person_id"] == person], paths=500)
+        for table in ("annual", "lifetime"):
+            theirs = getattr(everyone, table).query(f"person_id == {person}").reset_index(drop=True)
+            assert_frame_equal(getattr(alone, table), theirs, rtol=1e-3)
 
 
 def test_growth_scales_only_the_years_after_the_panel(model, people):

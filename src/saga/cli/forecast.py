@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 import saga
-from saga.cli.options import ModelArgument, PanelArgument, Quiet
+from saga.cli.options import (
+    ChangesOption,
+    ModelArgument,
+    OriginOption,
+    PanelArgument,
+    PathsOption,
+    Quiet,
+)
 from saga.config import read_yaml
 from saga.errors import SagaError
 from saga.progress import show_progress
@@ -16,20 +23,14 @@ def forecast(
     model: ModelArgument,
     panel: PanelArgument,
     out: Annotated[Path, typer.Option(help="Folder for the forecast.")],
-    origin: Annotated[
-        str | None, typer.Option(help="A year, 'last' or 'first'. Default: as in the fit.")
-    ] = None,
+    origin: OriginOption = None,
     horizon: Annotated[
         int | None, typer.Option(help="Years to forecast. Default: up to lifetime.last_age.")
     ] = None,
-    paths: Annotated[
-        int | None, typer.Option(help="Paths a person. Default: as in the fit.")
-    ] = None,
+    paths: PathsOption = None,
     quantiles: Annotated[str | None, typer.Option(help="Levels, such as 0.1,0.5,0.9.")] = None,
     save_paths: Annotated[bool, typer.Option("--save-paths", help="Write every path.")] = False,
-    config: Annotated[
-        Path | None, typer.Option(help="YAML file of changes that need no new fit.")
-    ] = None,
+    config: ChangesOption = None,
     quiet: Quiet = False,
 ) -> None:
     """Forecast annual and lifetime earnings for the people in a panel."""

@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 import saga
-from saga.cli.options import ModelArgument, PanelArgument, Quiet
+from saga.cli.options import (
+    ChangesOption,
+    ModelArgument,
+    OriginOption,
+    PanelArgument,
+    PathsOption,
+    Quiet,
+)
 from saga.config import read_yaml
 from saga.progress import show_progress
 
@@ -25,15 +32,9 @@ def tax(
     earnings_scale: Annotated[
         float, typer.Option(help="One unit of the panel's earnings, in the schedule's money.")
     ] = 1.0,
-    origin: Annotated[
-        str | None, typer.Option(help="A year, 'last' or 'first'. Default: as in the fit.")
-    ] = None,
-    paths: Annotated[
-        int | None, typer.Option(help="Paths a person. Default: as in the fit.")
-    ] = None,
-    config: Annotated[
-        Path | None, typer.Option(help="YAML file of changes that need no new fit.")
-    ] = None,
+    origin: OriginOption = None,
+    paths: PathsOption = None,
+    config: ChangesOption = None,
     quiet: Quiet = False,
 ) -> None:
     """Compare lifetime revenue, inequality, winners and losers under tax reforms."""

@@ -1,5 +1,7 @@
 """A whole distribution made to agree with held-out outcomes. Intervals alone cannot move a CRPS."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from saga.conformal.draws import level_of, value_at, zero_share
@@ -10,7 +12,7 @@ from saga.panel.selection import backtests
 
 def learn_levels(predictor: Predictor, people: Panel) -> dict[int, np.ndarray]:
     """For each horizon, M evenly spaced quantiles of the rank that outcomes have in a forecast."""
-    config, ranks = predictor.config, {}  # type: ignore[var-annotated]
+    config, ranks = predictor.config, defaultdict(list)
     rng = np.random.default_rng(config.seed)
     for selection, horizons in backtests(people, config.window, config.evaluation.horizons, people):
         for block in predictor.blocks(selection, int(horizons.max()), "recalibrating"):
@@ -19,7 +21,7 @@ def learn_levels(predictor: Predictor, people: Panel) -> dict[int, np.ndarray]:
             rank = level_of(draws, np.nan_to_num(outcomes), zero_share(draws))
             rank = np.where(outcomes == 0, rank * rng.random(rank.shape), rank)
             for k, horizon in enumerate(horizons):
-                ranks.setdefault(int(horizon), []).append(rank[~np.isnan(outcomes[:, k]), k])
+                ranks[int(horizon)].append(rank[~np.isnan(outcomes[:, k]), k])
     paths = config.sampling.paths
     even = (np.arange(paths) + 0.5) / paths
     return {h: np.quantile(np.concat(x), even).clip(max=even[-1]) for h, x in ranks.items()}

@@ -51,8 +51,14 @@ class NeuralForecaster(Forecaster):
     def _in_blocks(
         self, draw: Callable[[Panel, Noise], np.ndarray], windows: Panel, noise: Noise
     ) -> np.ndarray:
-        people = max(self.network.hardware.paths_at_once // noise.paths, 1)
-        return np.concatenate([draw(w, noise.take(rows)) for rows, w in windows.batches(people)])
+        """Blocks all have one shape, with no part-filled vector, so that a person's arithmetic
+        is the same in any company. Paths would otherwise amplify a difference in the last bit."""
+        size = int(np.clip(self.network.hardware.paths_at_once // noise.paths // 8 * 8, 1, 256))
+        blocks = []
+        for first in range(0, len(windows), size):
+            rows = np.arange(first, first + size).clip(max=len(windows) - 1)
+            blocks.append(draw(windows.take(rows), noise.take(rows)))
+        return np.concatenate(blocks)[: len(windows)]
 
     def save(self, directory: Path) -> None:
         stored = {

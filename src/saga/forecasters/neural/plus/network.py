@@ -140,12 +140,14 @@ class PlusNetwork(Network):
 
     def _direct(self, state: Tensor, batch: Batch, horizons: Tensor, noise: Noise) -> Tensor:
         """(N, len(horizons), M) scores at evenly spaced levels, randomly offset for no bias."""
+        wanted = len(horizons)
+        horizons = F.pad(horizons, (0, -wanted % 4), value=1)  # see `NeuralForecaster._in_blocks`
         column = self.window - 1 + horizons
         target = self.head.target(horizons, batch["age"][:, column], batch["slack"][:, column])
         outputs = self.head.output(self.head.state(state)[:, None] + target)
         levels = (np.arange(noise.paths) + noise.offset()) / noise.paths
         mixture = Mixture(outputs, batch["summary"][:, -1:, 0])
-        return mixture.quantiles(self.tensor(levels)[:, None]).clamp(max=_MAX_SCORE)
+        return mixture.quantiles(self.tensor(levels)[:, None])[:, :wanted].clamp(max=_MAX_SCORE)
 
     def roll_out(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         """Simulate year by year. A year's draws only decide the order of the paths, which then
