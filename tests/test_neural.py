@@ -79,7 +79,7 @@ def test_a_roll_out_sees_what_training_would_see_on_the_same_path(name, simulate
     packing = Packing(torch.full((3,), 19))
     with torch.no_grad():
         plain = packing.pad(network.states(network.encode(whole), packing))
-    torch.testing.assert_close(torch.stack(states, 1)[:, :, 5], plain[:, 6:], atol=1e-3, rtol=0)
+    torch.testing.assert_close(torch.stack(states, 1)[:3, :, 5], plain[:, 6:], atol=1e-3, rtol=0)
 
 
 def test_saga_learns_the_median_the_zeros_and_its_auxiliary_column(simulate, small_settings):

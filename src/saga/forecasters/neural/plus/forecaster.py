@@ -6,9 +6,10 @@ import numpy as np
 
 from saga.config import Config
 from saga.forecasters.neural.forecaster import NeuralForecaster
-from saga.forecasters.neural.plus.cohorts import CohortLevels
+from saga.forecasters.neural.plus.levels import Levels
 from saga.forecasters.neural.plus.network import PlusNetwork
 from saga.forecasters.neural.plus.persistence import estimate_pull
+from saga.forecasters.neural.plus.splines import DOMAIN
 from saga.forecasters.neural.plus.statistics import Statistics
 from saga.noise import Noise
 from saga.panel.data import Panel
@@ -36,7 +37,8 @@ class PlusForecaster(NeuralForecaster):
             statistics.pull = pull
             return forecaster.sample(windows, horizon, noise)
 
-        statistics.cohorts = CohortLevels.estimate(forecaster, train, statistics.reach, config)
+        typical = statistics.typical_at(np.arange(DOMAIN))
+        statistics.levels = Levels.estimate(forecaster, train, typical, statistics.reach, config)
         statistics.pull = estimate_pull(sample, train, statistics.reach, config)
         return forecaster
 

@@ -205,7 +205,7 @@ class PlusNetwork(Network):
 
     def _money(self, scores: Tensor, windows: Panel, horizons: np.ndarray) -> np.ndarray:
         values = scores.cpu().numpy()
-        level = self.statistics.typical_at(windows.ages[:, -1:] + horizons)
-        level += self.statistics.cohorts.at(windows.birth_year, horizons)
-        logs = self.statistics.earnings.value(values) + level[..., None]
+        logs = self.statistics.earnings.value(values)
+        logs += self.statistics.levels.shift(logs, windows.birth_year, horizons)
+        logs += self.statistics.typical_at(windows.ages[:, -1:] + horizons)[..., None]
         return np.exp(logs, dtype=np.float32) * (values > ZERO)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from scipy.special import ndtr, ndtri
 
 from saga.config import Config
-from saga.forecasters.neural.plus.cohorts import CohortLevels
+from saga.forecasters.neural.plus.levels import Levels
 from saga.forecasters.neural.plus.splines import age_knots, hats
 from saga.forecasters.vocabulary import Vocabulary
 from saga.panel.data import Panel
@@ -81,7 +81,7 @@ class Statistics(BaseModel):
     slack: list[list[float]]
     # Set after training.
     pull: float = 0.0
-    cohorts: CohortLevels = CohortLevels()
+    levels: Levels = Levels()
 
     @classmethod
     def learn(cls, panel: Panel, config: Config) -> Self:
