@@ -8,8 +8,10 @@ from filelock import FileLock, Timeout
 from saga.errors import SagaError
 from saga.workflow.plan import Plan
 
+# With --directory, Snakemake has already left the folder that the command was typed in.
+typed_in = os.environ.get("PWD", ".") if workflow.overwrite_workdir else "."
 try:
-    plan = Plan(Path(workflow.basedir), config, Path(workflow.workdir_init))
+    plan = Plan(Path(workflow.basedir), config, Path(typed_in))
 except SagaError as error:
     sys.exit(f"error: {error}")
 

@@ -72,7 +72,8 @@ def compare(name, seed):
     rng, (_, waves, growth) = np.random.default_rng(seed), WORLDS[name]
     panel, _ = lives(name, rng, rng.integers(waves[0] - 55, LAST_YEAR - 26, TRAINING_PEOPLE))
     lifetime = {"first_age": 25, "last_age": 60}
-    model = saga.fit(panel, {"seed": seed, "economy": {"growth": growth}, "lifetime": lifetime})
+    settings = {"seed": seed, "economy": {"growth": growth}, "lifetime": lifetime}
+    model = saga.fit(panel, settings | {"sampling": {"paths": 50}})
 
     # The truth takes many more people than the forecast. Choosing the forecast people evenly
     # along their earnings so far keeps most sampling error out of the comparison.
@@ -81,7 +82,7 @@ def compare(name, seed):
     totals = earnings @ discount
     step = TEST_PEOPLE // FORECAST_PEOPLE
     chosen = np.argsort(earnings[:, :11] @ discount[:11])[step // 2 :: step]
-    forecast = model.forecast(panel[panel["person_id"].isin(chosen)], paths=50)
+    forecast = model.forecast(panel[panel["person_id"].isin(chosen)])
     paths = forecast.paths["earnings"].to_numpy().reshape(FORECAST_PEOPLE, -1, 50)
     future = np.einsum("nhm,h->nm", paths, discount[11:])
     past = forecast.lifetime["mean"].to_numpy() - future.mean(axis=1)

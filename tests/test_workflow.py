@@ -222,6 +222,11 @@ def test_the_nlsy79_example_runs(tmp_path):
     assert table(tmp_path, "accuracy").query("metric == 'crps'")["value"].notna().all()
 
 
+def test_a_relative_panel_path_starts_where_the_command_is_typed(own_panel, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert planned(tmp_path / "elsewhere", "paper_tables/sample.md", *own_panel) == tables("sample")
+
+
 def test_the_paper_preset_plans(tmp_path):
     jobs = planned(tmp_path, config=["preset=paper"])
     assert {"fit/saga-seed5", "fit/gkos-seed5", "fit/saga-A13", *tables(*TABLES)} <= jobs

@@ -1,5 +1,6 @@
 """`saga run`"""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -15,4 +16,5 @@ def run(context: typer.Context) -> None:
     in_wheel = package / "_workflow" / "Snakefile"
     snakefile = in_wheel if in_wheel.exists() else package.parents[1] / "Snakefile"
     command = [sys.executable, "-m", "snakemake", *context.args, "--snakefile", str(snakefile)]
-    raise typer.Exit(subprocess.run(command, check=False).returncode)
+    environment = os.environ | {"PWD": str(Path.cwd())}
+    raise typer.Exit(subprocess.run(command, env=environment, check=False).returncode)
