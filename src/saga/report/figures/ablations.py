@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator
 
 from saga.evaluation.claims.verdicts import Estimate
 from saga.evaluation.run import Run
@@ -36,6 +37,9 @@ def _panel(axes: Axes, rows: pd.DataFrame, variants: pd.Index) -> None:
         label = f"95% range of a new seed, from {seeds:.0f} seeds"
         axes.axvspan(*band, color="#DDDDDD", linewidth=0, zorder=0, label=label)
     axes.axvline(0, color="black", linewidth=0.8)
+    axes.set_xscale("symlog", linthresh=5)  # the point head would dwarf every other change
+    axes.xaxis.set_major_locator(FixedLocator([-20, -5, 0, 5, 20, 100, 500]))
+    axes.xaxis.set_major_formatter("{x:g}")
     rows = rows.reindex(variants).assign(position=range(len(variants)))
     unconverged = rows["converged"].eq(False)
     for part, label, fill in [

@@ -154,7 +154,9 @@ def _claims(tables: Tables) -> Iterator[str]:
 
 def _convergence(tables: Tables) -> Iterator[str]:
     fits: dict[str, list[str]] = defaultdict(list)
-    checked = [name for name in tables if "converged" in tables[name] and name != "claims"]
+    # The other tables show the same fits again.
+    fitted = ("accuracy", "ablations", "robustness", "placebo", "null_world")
+    checked = [name for name in fitted if name in tables and "converged" in tables[name]]
     for name in checked:
         for row in select(tables[name], {"converged": False}).to_dict("records"):
             fits[name].append(
@@ -162,7 +164,6 @@ def _convergence(tables: Tables) -> Iterator[str]:
                 if "title" in row and row["model"] == "saga"
                 else model_name(row["model"])
             )
-    fits.pop("compute", None)  # the same fits as in the accuracy table
     if fits:
         yield "Some fits were still improving when they ended, which may understate those models."
         for name, labels in fits.items():

@@ -52,7 +52,7 @@ ablations:
     A point to the right of zero means that the change made the forecast worse. Bars cover the
     sampling of test people. The grey band is where a refit of the full model with another seed
     would fall 95% of the time; a point inside it may be the luck of training. Few seeds make the
-    band wide, and one seed gives none.
+    band wide, and one seed gives none. The axis is linear up to 5% and logarithmic beyond.
 
 attention:
   title: Attention of the published model
