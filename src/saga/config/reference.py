@@ -30,7 +30,9 @@ and an experiment's variant. Mappings merge key by key, and lists are replaced.
 def _rows(section: type[Section], prefix: str) -> Iterator[str]:
     for name, field in section.model_fields.items():
         if field.description:
-            default = json.dumps(to_jsonable_python(field.default)) if not field.is_required() else ""
+            default = (
+                json.dumps(to_jsonable_python(field.default)) if not field.is_required() else ""
+            )
             choices = [f"`{x}`" for x in get_args(field.annotation) if isinstance(x, str)]
             text = " ".join(field.description.split())
             if not all(choice in text for choice in choices):
@@ -42,7 +44,9 @@ def _rows(section: type[Section], prefix: str) -> Iterator[str]:
 
 
 def reference() -> str:
-    return "\n".join([_INTRODUCTION, "| Key | Default | Meaning |", "|---|---|---|", *_rows(Config, "")])
+    return "\n".join(
+        [_INTRODUCTION, "| Key | Default | Meaning |", "|---|---|---|", *_rows(Config, "")]
+    )
 
 
 if __name__ == "__main__":
