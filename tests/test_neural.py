@@ -11,6 +11,7 @@ from scipy import integrate, stats
 from saga import SagaError
 from saga.config import ModelConfig, load_config
 from saga.forecasters.neural import checkpoint, training
+from saga.forecasters.neural.plus.levels import Levels
 from saga.forecasters.neural.plus.mixture import OUTPUTS, ZERO, Mixture
 from saga.forecasters.neural.published.backbones import BACKBONES
 from saga.forecasters.neural.published.tokens import embedding_width
@@ -70,6 +71,8 @@ def test_a_roll_out_sees_what_training_would_see_on_the_same_path(name, simulate
     settings = small_settings | {"model": small_settings["model"] | {"auxiliary": []}}
     forecaster, people = fitted(name, simulate, settings, steps=30)
     network, people, origin = forecaster.network, people.take(slice(3)), np.full(3, 2007)
+    if name == "saga_plus":  # its corrections apply to the output, and are not fed back
+        network.statistics.levels = Levels()
     states, step = [], network.backbone.step
     network.backbone.step = lambda *args: states.append(step(*args)) or states[-1]
     paths = forecaster.sample(people.window(origin, 6), 14, Noise(people.ids, 32, 0))

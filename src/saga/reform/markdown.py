@@ -123,8 +123,8 @@ def _notes(given: Mapping[str, Any]) -> Iterator[str]:
         "**A fixed schedule.** Every year, observed or simulated, is taxed as if the schedule "
         "applied then. Its thresholds keep pace with prices, not with wages, which change by "
         f"{given['later_wage_growth']:.2%} a year in real terms after "
-        f"{given['last_year_of_known_wage_level']}. Where real wages grow, people drift into higher "
-        "brackets and average rates rise without any reform."
+        f"{given['last_year_of_known_wage_level']}. Where real wages grow, people drift into "
+        "higher brackets and average rates rise without any reform."
     )
     yield (
         f"**Draws.** Each statistic is computed within each of {given['paths']:,} simulated "
