@@ -47,7 +47,7 @@ def forecast(config, people):
 
 def main(people, splits):
     config = Settings(ROOT, {"sampling": {"paths": 500}}, ROOT).resolve({})
-    blocks, draws, outcomes = zip(*forecast(config, round(1.06 * people)), strict=True)
+    blocks, draws, outcomes = zip(*forecast(config, round(1.16 * people)), strict=True)
     names = config.panel.groups
     groups = np.concat([block.groups(names) for block in blocks])
     income = np.concat([block.income for block in blocks])
