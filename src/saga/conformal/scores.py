@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from saga.conformal.draws import level_of, quantiles, value_at, zero_share
+from saga.panel.scales import paper_scale
 
 
 class Score(Protocol):
@@ -58,10 +59,10 @@ class PaperScore:
         self.draws = draws
 
     def _bounds(self, level: float) -> np.ndarray:
-        return np.log(np.maximum(quantiles(self.draws, ((1 - level) / 2, (1 + level) / 2)), 1))
+        return paper_scale(quantiles(self.draws, ((1 - level) / 2, (1 + level) / 2)))
 
     def of(self, outcome: np.ndarray, level: float) -> np.ndarray:
-        (lower, upper), logs = self._bounds(level), np.log(np.maximum(outcome, 1))
+        (lower, upper), logs = self._bounds(level), paper_scale(outcome)
         return np.maximum(lower - logs, logs - upper)
 
     def neutral(self, level: float) -> float:

@@ -11,9 +11,10 @@ from saga.conformal.calibration import Calibration
 from saga.conformal.scores import SCORES
 from saga.conformal.thresholds import LEVELS, quintile, quintile_edges
 from saga.evaluation.recalibration import recalibrate
-from saga.evaluation.scoring import LOSSES, SCALES, losses_on_all_scales, paper_scale
+from saga.evaluation.scoring import LOSSES, SCALES, losses_on_all_scales
 from saga.forecasters.predictor import Block, Predictor
 from saga.panel.data import Panel
+from saga.panel.scales import paper_scale
 from saga.panel.selection import backtests
 
 _ROUNDING = 1e-6  # an outcome on the edge of an interval is inside it

@@ -4,6 +4,7 @@ import numpy as np
 
 from saga.errors import SagaError
 from saga.forecasters.quantile_curve import LEVELS
+from saga.panel.scales import paper_scale
 
 SCALES = ("paper", "positive", "money")
 LOSSES = ("crps", "mae", "mse", "pinball")
@@ -43,10 +44,6 @@ def losses(
 
 def _pinball(error: np.ndarray, level: np.ndarray) -> np.ndarray:
     return error * (level - (error < 0))
-
-
-def paper_scale(earnings: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(earnings, 1))
 
 
 def losses_on_all_scales(

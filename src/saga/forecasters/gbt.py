@@ -16,6 +16,7 @@ from saga.forecasters.quantile_curve import LEVELS, log_ceiling, read_curve
 from saga.forecasters.vocabulary import Vocabulary
 from saga.noise import Noise
 from saga.panel.data import Panel
+from saga.panel.scales import paper_scale
 from saga.progress import track
 
 _LEAST_EXAMPLES = 30
@@ -85,7 +86,7 @@ class TreeForecaster(Forecaster):
 
     def _features(self, windows: Panel) -> tuple[np.ndarray, np.ndarray]:
         """The (N, F) table, categories last, and (N,) the level that quantiles are relative to."""
-        logs = np.log(np.maximum(windows.earnings, 1))
+        logs = paper_scale(windows.earnings)
         positive, years = windows.earnings > 0, np.arange(logs.shape[1])
         means = []
         for decay in (1e-3, 0.6, 1.0):
@@ -127,7 +128,7 @@ class TreeForecaster(Forecaster):
         amounts = []
         for features, level, outcome in tables:
             rows = (outcome > 0) | (not self.two_part)
-            amounts.append((features[rows], (np.log(np.maximum(outcome, 1)) - level)[rows]))
+            amounts.append((features[rows], (paper_scale(outcome) - level)[rows]))
         boosters = grow(amounts, *({"objective": "quantile", "alpha": q} for q in LEVELS))
         if self.two_part:
             boosters += grow([(x, y == 0) for x, _, y in tables], {"objective": "binary"})

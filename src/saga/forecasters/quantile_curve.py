@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from saga.errors import SagaError
 from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.scales import paper_scale
 
 LEVELS = (0.05, 0.10, 0.25, 0.50, 0.75, 0.90, 0.95)
 
@@ -43,4 +44,4 @@ def log_ceiling(train: Panel) -> float:
             "give them in a smaller unit, or use saga_plus"
         )
     highest = np.sort(np.nan_to_num(train.earnings).max(axis=1))[-LEAST_PEOPLE:][0]
-    return float(np.ceil(np.log(max(highest, 1)) + 0.5))
+    return float(np.ceil(paper_scale(highest) + 0.5))

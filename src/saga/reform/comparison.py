@@ -12,8 +12,8 @@ import pandas as pd
 
 from saga.config import Origin
 from saga.errors import SagaError
-from saga.evaluation.tables import LEAST_PEOPLE
 from saga.outputs import OutputFolder, write_csv
+from saga.panel.data import LEAST_PEOPLE
 from saga.progress import log
 from saga.reform.estimates import estimate
 from saga.reform.markdown import report

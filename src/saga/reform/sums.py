@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from saga.errors import SagaError
-from saga.evaluation.tables import LEAST_PEOPLE
 from saga.forecast import Forecast, Part
+from saga.panel.data import LEAST_PEOPLE
 from saga.tax import Schedule
 
 

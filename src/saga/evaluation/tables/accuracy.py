@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from saga.evaluation.run import Run
-from saga.evaluation.scoring import SCALES, paper_scale
+from saga.evaluation.scoring import SCALES
 from saga.evaluation.tables import Row, mean
 from saga.evaluation.tables.comparison import convergence
 from saga.evaluation.tables.coverage import interval_mean
+from saga.panel.scales import paper_scale
 
 
 def _metrics(scores: pd.DataFrame, conformal_score: str) -> Iterator[tuple[str, str, Row]]:

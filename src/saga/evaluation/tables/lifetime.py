@@ -8,8 +8,9 @@ import pandas as pd
 from saga.conformal.draws import quantiles
 from saga.evaluation.lifetimes import LifetimeDraws
 from saga.evaluation.run import Run
-from saga.evaluation.tables import LEAST_PEOPLE, Row, empty, mean, too_few
+from saga.evaluation.tables import Row, empty, mean, too_few
 from saga.lifetime.inequality import Population
+from saga.panel.data import LEAST_PEOPLE
 
 _RESAMPLES = 200
 # Each statistic with the share of people in its thinner tail.

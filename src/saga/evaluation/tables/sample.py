@@ -5,8 +5,8 @@ import pandas as pd
 
 from saga.config import Window
 from saga.evaluation.run import Run
-from saga.evaluation.tables import LEAST_PEOPLE, Row, mean, too_few
-from saga.panel.data import Panel
+from saga.evaluation.tables import Row, mean, too_few
+from saga.panel.data import LEAST_PEOPLE, Panel
 from saga.panel.selection import SPLITS, assign_splits, select
 
 

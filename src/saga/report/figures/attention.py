@@ -8,10 +8,10 @@ from matplotlib.ticker import MaxNLocator
 
 from saga.evaluation.interpretation import attention
 from saga.evaluation.run import Run
-from saga.evaluation.tables import LEAST_PEOPLE
 from saga.forecasters.neural.published.forecaster import PublishedForecaster
 from saga.forecasters.neural.published.network import PublishedNetwork
 from saga.noise import Noise
+from saga.panel.data import LEAST_PEOPLE
 from saga.report.figures import canvas, look, nothing
 from saga.report.figures.examples import some_test_people
 

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from saga.evaluation.run import Run
-from saga.evaluation.tables import LEAST_PEOPLE
+from saga.panel.data import LEAST_PEOPLE
 from saga.report.figures import canvas, legend_below, look, nothing, say_if_empty
 from saga.report.figures.populations import Sums, populations
 from saga.report.names import model_name

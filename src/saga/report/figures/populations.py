@@ -6,7 +6,7 @@ import numpy as np
 
 from saga.evaluation.lifetimes import LifetimeDraws
 from saga.evaluation.run import Run
-from saga.evaluation.tables import LEAST_PEOPLE
+from saga.panel.data import LEAST_PEOPLE
 
 _DRAWS = 40  # of the whole population; more would not change a curve
 _LEAST_FOLLOWED = 5 * LEAST_PEOPLE

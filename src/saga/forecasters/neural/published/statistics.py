@@ -10,19 +10,16 @@ from saga.config import Config
 from saga.forecasters.quantile_curve import log_ceiling
 from saga.forecasters.vocabulary import Vocabulary
 from saga.panel.data import Panel
+from saga.panel.scales import paper_scale
 from saga.panel.selection import supported_ages
 
 _MAX_PEOPLE = 200_000
 _LEAST_YEARLY_VALUES = 10
 
 
-def log_earnings(earnings: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(earnings, 1))
-
-
 def numbers(panel: Panel, names: list[str]) -> np.ndarray:
     """(N, T, 1 + C) log earnings and the continuous covariates."""
-    columns = [log_earnings(panel.earnings), *(panel.continuous[name] for name in names)]
+    columns = [paper_scale(panel.earnings), *(panel.continuous[name] for name in names)]
     return np.stack(columns, axis=-1, dtype=np.float32)
 
 
