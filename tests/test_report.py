@@ -185,6 +185,21 @@ def test_tax_rates_of_a_flat_tax_are_flat_without_observed_lifetimes(tmp_path):
     assert line.get_ydata() == pytest.approx(30)
 
 
+@pytest.mark.parametrize("name", ["lifetime", "tax"])
+def test_a_model_that_had_not_converged_is_marked_in_its_heading(name, tmp_path):
+    totals, ones = np.random.default_rng(0).lognormal(15, 0.5, (50, 8)), np.ones(50)
+    arrays = ones, totals, ones, ones, totals[:, 0], ones, totals[:, None] / 3, totals[:, :1] / 3
+    config, runs = load_config({"evaluation": {"schedules": ["paper"]}}), []
+    for model in ("ar1", "saga"):
+        LifetimeDraws(*arrays, converged=model == "ar1").save(file := tmp_path / f"{model}.npz")
+        runs.append(Run(config, {"lifetime": file}, model))
+    table = import_module(f"saga.evaluation.tables.{name}").build(runs)
+    _, tex, md = render(tmp_path, name, table)
+    assert "| Metric | AR(1) | SAGA\u2020 | Observed | Paper, SAGA |" in md
+    assert md.count("\u2020") == 3  # two grids and the footnote
+    assert r"SAGA\dag{} &" in tex
+
+
 def test_the_page_states_findings_and_gives_away_no_path_or_markup(tmp_path):
     panel = tmp_path / "<b>people.csv"
     panel.write_text("abc")

@@ -1,6 +1,6 @@
 """Simulated lifetime earnings of held-out people, beside what they really earned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -24,6 +24,7 @@ class LifetimeDraws:
     observed_zero_share: np.ndarray  # (N,) of the same years, where they are known
     taxes: np.ndarray  # (N, schedules, M) present values
     observed_taxes: np.ndarray  # (N, schedules)
+    converged: bool = True  # the fit behind the draws
 
     def save(self, path: Path) -> None:
         np.savez(path, **vars(self))
@@ -31,7 +32,7 @@ class LifetimeDraws:
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as arrays:
-            return cls(**arrays)
+            return cls(**{**arrays, "converged": bool(arrays["converged"])})
 
 
 def draw_lifetimes(predictor: Predictor, people: Panel, truth: Panel) -> LifetimeDraws:
@@ -42,7 +43,8 @@ def draw_lifetimes(predictor: Predictor, people: Panel, truth: Panel) -> Lifetim
     blocks = predictor.blocks(selection, longest, "drawing lifetimes")
     schedules = [load_schedule(name) for name in predictor.config.evaluation.schedules]
     parts = [_draw(predictor, block, truth.select(block.people.ids), schedules) for block in blocks]
-    return LifetimeDraws(*map(np.concat, zip(*parts, strict=True)))
+    draws = LifetimeDraws(*map(np.concat, zip(*parts, strict=True)))
+    return replace(draws, converged=predictor.sampler.converged)
 
 
 def _draw(

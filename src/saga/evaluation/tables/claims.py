@@ -105,9 +105,9 @@ def _why_empty(claim: Claim, table: pd.DataFrame) -> str:
 
 
 def _converged(claim: Claim, rows: pd.DataFrame, tables: Tables) -> bool:
-    if "converged" in rows:
+    if "converged" in rows and not claim.closer_than:
         return not rows["converged"].eq(False).any()
-    # The other tables do not say, but they rest on the same fits as the accuracy table.
+    # These rows do not say, or leave out the rival, but the accuracy table has the same fits.
     named = [claim.cells.get("model"), claim.cells.get("variant"), claim.closer_than.get("model")]
     models = [name for name in named if isinstance(name, str)]
     return select(

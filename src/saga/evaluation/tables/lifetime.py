@@ -59,8 +59,10 @@ def _model(draws: LifetimeDraws, weight: np.ndarray, seed: int) -> dict[str, Row
 
 def build(runs: list[Run]) -> pd.DataFrame:
     columns: dict[tuple[str, str], dict[str, Row]] = {}
+    converged = {"observed": True}
     for run in runs:
         draws, seed = LifetimeDraws.load(run.files["lifetime"]), run.config.seed
+        converged[run.model] = draws.converged
         followed = draws.weight * ~np.isnan(draws.observed)
         lower, upper = quantiles(np.sort(draws.totals), (0.05, 0.95))
         covered = mean((lower <= draws.observed) & (draws.observed <= upper), followed, 100)
@@ -70,7 +72,7 @@ def build(runs: list[Run]) -> pd.DataFrame:
     observed = distribution(draws.observed[:, None], followed, seed)
     columns["observed", "followed"] = observed | {"zero_share": zeros}
     return pd.DataFrame(
-        {"model": model, "group": group, "metric": metric} | row
+        {"model": model, "group": group, "metric": metric} | row | {"converged": converged[model]}
         for (model, group), rows in columns.items()
         for metric, row in rows.items()
     )

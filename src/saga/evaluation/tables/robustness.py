@@ -16,7 +16,8 @@ def _lifetime_gain(own: Run, rival: Run) -> dict[str, Row]:
     draws = [LifetimeDraws.load(run.files["lifetime"]) for run in (own, rival)]
     seen = ~np.isnan(draws[0].observed)
     crps = (pd.Series(losses(np.sort(x.totals[seen]), x.observed[seen])["crps"]) for x in draws)
-    return {"crps_gain": gain(next(crps), next(crps), pd.Series(draws[0].weight[seen]))}
+    row = gain(next(crps), next(crps), pd.Series(draws[0].weight[seen]))
+    return {"crps_gain": row | {"converged": all(x.converged for x in draws)}}
 
 
 def _annual_gain(own: Run, rival: Run) -> dict[str, Row]:

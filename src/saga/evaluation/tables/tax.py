@@ -37,5 +37,6 @@ def build(runs: list[Run]) -> pd.DataFrame:
         for model, group, *values in [*cases, ("observed", "followed", *observed, followed)]:
             keys = {"model": model, "variant": Path(schedule).stem, "group": group}
             found = _statistics(values[0], values[1], values[2], seed)
-            rows += [keys | {"metric": metric} | row for metric, row in found.items()]
+            done = {"converged": model == "observed" or drawn[model].converged}
+            rows += [keys | {"metric": metric} | row | done for metric, row in found.items()]
     return pd.DataFrame(rows)

@@ -70,8 +70,9 @@ def present(name: str, table: pd.DataFrame) -> Printed:
     grids = [grid for view in layout.views for grid in lay_out(table, view, labels, footnotes)]
     cells = [cell for grid in grids for row in grid.rows for cell in row]
     notes = [layout.brackets] * any(cell.se for cell in cells)
-    notes += [_PAPER] * any(c.title.startswith("Paper") for grid in grids for c in grid.columns)
+    headings = [column.title for grid in grids for column in grid.columns]
+    notes += [_PAPER] * any(heading.startswith("Paper") for heading in headings)
     listed = footnotes.listed()
-    if any(UNCONVERGED in cell.mark for cell in cells):
+    if any(text.endswith(UNCONVERGED) for text in (*headings, *(cell.mark for cell in cells))):
         listed.insert(0, (UNCONVERGED, "Rests on a fit that had not converged."))
     return Printed(name, layout.title, layout.caption, data, grids, notes, listed)

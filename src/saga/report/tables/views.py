@@ -109,7 +109,10 @@ def _grid(
     compared = [c for c in view.paper if c in reported]
     extra = {name: text for name, text in view.extra.items() if table[name].notna().any()}
     columns = [Column(_label(labels, "heading", key), True) for key in view.rows]
-    columns += map(Column, named.values())
+    # The mark goes where the model is named.
+    unconverged = set(table["column"][table["converged"].eq(False)])
+    in_heading = view.columns == "model"
+    columns += [Column(named[c] + UNCONVERGED * (in_heading and c in unconverged)) for c in named]
     columns += [Column(f"Paper, {named[c]}" if view.columns else "Paper") for c in compared]
     columns += [*map(Column, extra.values()), *(Column(x, True) for x in view.text.values())]
 
@@ -121,7 +124,7 @@ def _grid(
             Cell("" if keys[: k + 1] == earlier[: k + 1] else _label(labels, key, keys[k]))
             for k, key in enumerate(view.rows)
         ]
-        if line["converged"].eq(False).any():
+        if not in_heading and line["converged"].eq(False).any():
             cells[-1] = replace(cells[-1], mark=UNCONVERGED)
         found, earlier = {row["column"]: row for row in line.to_dict("records")}, keys
         cells += [_figure(found.get(c), decimals, footnotes) for c in named]
