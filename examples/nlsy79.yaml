@@ -1,5 +1,5 @@
 # The National Longitudinal Survey of Youth 1979 (US Bureau of Labor Statistics), as a long
-# panel in 2010 dollars. docs/own-panel.md describes the file and gives the commands.
+# panel in 2010 dollars. docs/replication.md describes the file and gives the commands.
 panel:
   path: nlsy79.parquet
   weight: weight
