@@ -1,14 +1,16 @@
 """`saga fit`"""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import saga
+from saga import torchrun
 from saga.cli.options import PanelArgument, Quiet
 from saga.config import load_config
-from saga.progress import show_progress
+from saga.progress import log, show_progress
 
 
 def fit(
@@ -23,6 +25,10 @@ def fit(
 
     show_progress(not quiet)
     settings = load_config(config)
+    if torchrun.rank() > 0:
+        if not settings.model.neural:  # only networks share their training
+            return
+        log.setLevel(logging.ERROR)
     OutputFolder(out, "model", FILES)  # a refusal should come before the fit, not after it
     with checkpoints_in(Path(f"{out.absolute()}.saga-checkpoints")) as resumable:
         saga.fit(panel, settings.override(resumable)).save(out)

@@ -99,12 +99,18 @@ class ModelConfig(Section):
             raise ValueError(f"width {self.width} is not a multiple of heads {self.heads}")
         return self
 
+    @property
+    def neural(self) -> bool:
+        return self.name in ("saga_plus", "saga", "lstm", "mlp")
+
 
 class Training(Section):
     steps: int | None = Field(None, ge=1)
     """Length of the learning-rate schedule. `null`: chosen from the size of the panel."""
     batch_size: int = Field(128, ge=1)
-    """Histories in each step."""
+    """Histories in each step, over all processes."""
+    micro_batch: int = Field(512, ge=1)
+    """Most histories that a process works on at once. A larger batch accumulates its gradient."""
     learning_rate: float = Field(8e-3, gt=0)
     """Peak learning rate of AdamW."""
     weight_decay: float = Field(0.05, ge=0)
@@ -152,6 +158,9 @@ class Compute(Section):
     """Precision of matrix products. `auto`: bfloat16 where the hardware has it."""
     checkpoints: str | None = None
     """Folder from which killed training resumes. The workflow and `saga fit` keep their own."""
+    gpus: int = Field(0, ge=0)
+    """GPUs that the workflow requests to fit a network, with a process for each. Other jobs that
+    run a network request one. Changing it reruns nothing."""
 
 
 class EconomyConfig(Section):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from saga import torchrun
 from saga.config import Config
 from saga.outputs import atomic
 from saga.panel.data import Panel
@@ -21,7 +22,7 @@ class Checkpoint:
     def __init__(self, config: Config, *panels: Panel) -> None:
         self.file, self._saved_at = None, time.monotonic()
         if config.compute.checkpoints:
-            digest = hashlib.sha256(config.model_dump_json().encode())
+            digest = hashlib.sha256(config.model_dump_json(exclude={"compute": {"gpus"}}).encode())
             for panel in panels:
                 covariates = (*panel.continuous.values(), *panel.categorical.values())
                 for values in (panel.start, panel.birth_year, panel.earnings, *covariates):
@@ -31,16 +32,11 @@ class Checkpoint:
     def load(self) -> dict[str, Any] | None:
         if not (self.file and self.file.exists()):
             return None
-        state = torch.load(self.file, map_location="cpu", weights_only=True)
-        torch.set_rng_state(state["cpu_random"])
-        torch.cuda.set_rng_state_all(state["cuda_random"])
-        return state
+        return torch.load(self.file, map_location="cpu", weights_only=True)
 
     def save_if_due(self, state: dict[str, Any]) -> None:
-        if self.file and time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:
-            cuda = torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else []
+        due = time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES
+        if self.file and due and torchrun.rank() == 0:
             with atomic(self.file) as staged:
-                torch.save(
-                    state | {"cpu_random": torch.get_rng_state(), "cuda_random": cuda}, staged
-                )
+                torch.save(state, staged)
             self._saved_at = time.monotonic()

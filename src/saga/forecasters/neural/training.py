@@ -1,15 +1,20 @@
-"""AdamW with warm-up, cosine decay, clipping and early stopping."""
+"""AdamW with warm-up, cosine decay, clipping and early stopping, in one process or several."""
 
 import copy
 import math
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from pydantic import BaseModel
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
 
+from saga import torchrun
 from saga.config import Config, Training
 from saga.errors import SagaError
 from saga.forecasters.neural.checkpoint import Checkpoint
@@ -19,12 +24,12 @@ from saga.panel.data import Panel
 from saga.progress import log, track
 
 _CHUNK = 2_048  # examples cut from the panel together
-_EXAMPLES_AT_ONCE = 512  # larger batches accumulate their gradient
 _VALIDATION_EXAMPLES = 4_096
 _EXAMPLES_A_PERSON = 30
 _STEP_RANGE = (400, 3_000)
 _AVERAGED_SHARE = 0.04  # weights are averaged over about this share of the schedule
 _SETTLED = 0.01
+_Item = TypeVar("_Item")
 
 
 class History(BaseModel):
@@ -43,6 +48,31 @@ class History(BaseModel):
         return self.stopped_early or bool(len(best) >= 4 and late <= _SETTLED)
 
 
+class _Piece(NamedTuple):
+    """The part of a step's batch that goes through the network at once."""
+
+    examples: Batch
+    share: float  # of the batch
+    seed: int  # the same in whichever process takes the piece
+
+
+class _Objective(nn.Module):
+    """DistributedDataParallel sees only what goes through `forward`."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, piece: _Piece) -> tuple[Tensor, Tensor]:
+        # `torch.manual_seed` would visit every kind of device, which is slow.
+        torch.default_generator.manual_seed(piece.seed)
+        if self.network.hardware.device.type == "cuda":
+            torch.cuda.manual_seed(piece.seed)
+        loss, watched = self.network.losses(piece.examples)
+        # The gradients of the processes are averaged, and the shares are meant to add up.
+        return loss * (piece.share * torchrun.processes()), watched.detach() * piece.share
+
+
 class _Trainer:
     """The network with its optimiser, a running average of its weights, and the best average."""
 
@@ -54,17 +84,27 @@ class _Trainer:
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self.best = copy.deepcopy(self.average)
         self.history = History()
+        self.objective: nn.Module = _Objective(network)
+        self.accumulating: Any = nullcontext
+        if torchrun.processes() > 1:
+            # Some weights get no gradient, such as those for covariates that the panel lacks.
+            shared = DistributedDataParallel(
+                self.objective, broadcast_buffers=False, find_unused_parameters=True
+            )
+            self.objective, self.accumulating = shared, shared.no_sync
 
     @property
     def parts(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("network", "optimiser", "average", "best")}
 
-    def learn(self, batch: Batch, step: int) -> float:
-        pieces, watched = _split(batch, _EXAMPLES_AT_ONCE), 0.0
+    def learn(self, pieces: list[_Piece], step: int) -> float:
+        """Take a step, and return this process's part of the watched loss."""
+        watched = []
         for piece in pieces:
-            losses = self.network.losses(piece)
-            (losses[0] / len(pieces)).backward()
-            watched += losses[1].item() / len(pieces)
+            with nullcontext() if piece is pieces[-1] else self.accumulating():
+                loss, part = self.objective(piece)
+                loss.backward()
+            watched.append(part)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
         for group in self.optimiser.param_groups:
             group["lr"] = _rate(step - 1, self.steps, self.settings)
@@ -73,25 +113,60 @@ class _Trainer:
         averaged, current = ([p.data for p in n.parameters()] for n in (self.average, self.network))
         memory = min(step / 5, _AVERAGED_SHARE * self.steps)
         torch._foreach_lerp_(averaged, current, 1 / (1 + memory))
-        return watched
+        return float(sum(watched))
 
     @torch.no_grad()
     def validate(self, checks: list[Batch], step: int, training_loss: float) -> None:
-        loss = float(np.mean([self.average.losses(batch)[1].item() for batch in checks]))
+        own = sum(self.average.losses(batch)[1].item() for batch in _dealt(checks))
+        loss = self._total(own) / len(checks)
         if not math.isfinite(loss):
             raise SagaError(f"training diverged by step {step}; lower training.learning_rate")
         history = self.history
         history.steps.append(step)
-        history.training.append(training_loss)
+        history.training.append(self._total(training_loss))
         history.validation.append(loss)
         since_best = len(history.steps) - 1 - int(np.argmin(history.validation))
         history.stopped_early = since_best >= self.settings.patience
         if since_best == 0:
             self.best.load_state_dict(self.average.state_dict())
 
+    def _total(self, part: float) -> float:
+        """The sum over processes. All get the same one, so all stop at the same step."""
+        total = torch.tensor(part, dtype=torch.float64, device=self.network.hardware.device)
+        if torchrun.processes() > 1:
+            distributed.all_reduce(total)
+        return total.item()
+
 
 def train(network: Network, panel: Panel, validation: Panel, config: Config) -> History:
-    """Leave `network` with the weights that did best on `validation`."""
+    """Leave `network` with the weights that did best on `validation`.
+
+    Under torchrun the processes train together, and all but the first then exit.
+    """
+    with _joined(network) if torchrun.processes() > 1 else nullcontext():
+        return _train(network, panel, validation, config)
+
+
+@contextmanager
+def _joined(network: Network) -> Iterator[None]:
+    device = network.hardware.device
+    if device.type == "cuda":
+        if torchrun.local_rank() >= (found := torch.cuda.device_count()):
+            # Not a SagaError, which would discard the checkpoint of a run that can still go on.
+            raise OSError(f"each process needs a GPU of its own, and PyTorch finds only {found}")
+        torch.cuda.set_device(torchrun.local_rank())
+        network.to(device)  # "cuda" now means this process's GPU
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    log.info("training in %d processes on %s", torchrun.processes(), device.type)
+    try:
+        yield
+    finally:
+        distributed.destroy_process_group()
+    if torchrun.rank() > 0:
+        sys.exit(0)
+
+
+def _train(network: Network, panel: Panel, validation: Panel, config: Config) -> History:
     settings = config.training
     steps = settings.steps or int(
         np.clip(len(panel) * _EXAMPLES_A_PERSON / settings.batch_size, *_STEP_RANGE)
@@ -101,7 +176,7 @@ def train(network: Network, panel: Panel, validation: Panel, config: Config) -> 
     held_out = Examples(validation, config, "validation").draw(
         min(_VALIDATION_EXAMPLES, 8 * len(validation)), np.random.default_rng(config.seed)
     )
-    checks = _split(network.encode(held_out), _EXAMPLES_AT_ONCE)
+    checks = _split(network.encode(held_out), settings.micro_batch)
 
     done, losses = 0, []
     if saved := checkpoint.load():
@@ -112,8 +187,8 @@ def train(network: Network, panel: Panel, validation: Panel, config: Config) -> 
         log.info("resuming from step %d", done)
 
     numbered = zip(range(done + 1, steps + 1), _batches(network, examples, done), strict=False)
-    for step, batch in track(numbered, steps - done, "training"):
-        losses.append(trainer.learn(batch, step))
+    for step, pieces in track(numbered, steps - done, "training"):
+        losses.append(trainer.learn(pieces, step))
         if step % settings.validate_every == 0 or step == steps:
             trainer.validate(checks, step, float(np.mean(losses)))
             losses.clear()
@@ -134,15 +209,39 @@ def _rate(step: int, steps: int, settings: Training) -> float:
     return settings.learning_rate * min(1, (step + 1) / (warmup + 1)) * decay
 
 
-def _split(batch: Batch, size: int) -> list[Batch]:
+def _split(batch: Batch, size: int | list[int]) -> list[Batch]:
     pieces = zip(*(values.split(size) for values in batch.values()), strict=True)
     return [dict(zip(batch, piece, strict=True)) for piece in pieces]
 
 
-def _batches(network: Network, examples: Examples, skip: int) -> Iterator[Batch]:
-    """Endless batches, less the first `skip`. Each chunk has its own seed, so skipping is free."""
-    size, seed = examples.config.training.batch_size, examples.config.seed
-    together = max(_CHUNK // size, 1)
+def _dealt(items: list[_Item]) -> list[_Item]:
+    return items[torchrun.rank() :: torchrun.processes()]
+
+
+def _cut(settings: Training) -> list[np.ndarray]:
+    """The rows of a batch in each piece. Every process must get at least one piece."""
+    size, processes = settings.batch_size, torchrun.processes()
+    if size < processes:
+        raise SagaError(f"training.batch_size is {size}, too few for {processes} processes")
+    pieces = math.ceil(size / settings.micro_batch)
+    if pieces < processes:
+        log.info("cutting each batch into %d pieces, not %d: one a process", processes, pieces)
+    return np.array_split(np.arange(size), max(pieces, processes))
+
+
+def _batches(network: Network, examples: Examples, skip: int) -> Iterator[list[_Piece]]:
+    """This process's pieces of endless batches, less the first `skip`. Each chunk and each piece
+    has its own seed, so skipping is free."""
+    settings, seed = examples.config.training, examples.config.seed
+    size, cut = settings.batch_size, _cut(settings)
+    own, together = _dealt(cut), max(_CHUNK // size, 1)
+    rows = (size * np.arange(together)[:, None] + np.concatenate(own)).ravel()
+    sizes = [len(piece) for piece in own]
     for chunk in count(skip // together):
-        drawn = examples.draw(together * size, np.random.default_rng([seed, chunk + 1]))
-        yield from _split(network.encode(drawn), size)[max(skip - chunk * together, 0) :]
+        rng = np.random.default_rng([seed, chunk + 1])
+        encoded = network.encode(examples.draw(together * size, rng).take(rows))
+        seeds = rng.integers(2**32, size=(together, len(cut))).tolist()
+        batches = list(zip(_split(encoded, sum(sizes)), seeds, strict=True))
+        for batch, piece_seeds in batches[max(skip - chunk * together, 0) :]:
+            parts = zip(_split(batch, sizes), sizes, _dealt(piece_seeds), strict=True)
+            yield [_Piece(part, n / size, piece_seed) for part, n, piece_seed in parts]

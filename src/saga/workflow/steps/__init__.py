@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from saga import torchrun
 from saga.errors import SagaError
 from saga.outputs import atomic
 from saga.progress import log
@@ -16,13 +17,15 @@ def main(step: Callable[..., None]) -> None:
     """Run `step(job, *outputs)` from the arguments JOB LOG OUTPUT..., writing atomically."""
     job, log_file, *outputs = sys.argv[1:]
     label = f"{Path(log_file).parent.name} {Path(log_file).stem}"
+    first = torchrun.rank() == 0  # any others only help to train, and exit before the outputs
+    to_file = [logging.FileHandler(log_file, "w", "utf-8")] if first else []
     logging.basicConfig(
         format=f"%(asctime)s {label}: %(message)s",
         datefmt="%H:%M:%S",
-        handlers=[logging.StreamHandler(), logging.FileHandler(log_file, "w", "utf-8")],
+        handlers=[logging.StreamHandler(), *to_file],
     )
     logging.captureWarnings(True)
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.INFO if first else logging.ERROR)
     try:
         with ExitStack() as files:
             staged = [files.enter_context(atomic(Path(output))) for output in outputs]
