@@ -1,10 +1,12 @@
-# The published sizes and training recipe. This needs a GPU and days.
+# The published sizes and training recipe. This needs GPUs and days.
 synthetic: {train: 1626545, calibration: 141074, test: 141074, holdout: 235124, gkos_people: 500000}
 split: {rules: paper}
 model: {width: 384, layers: 6, heads: 8, dropout: 0.1, stochastic_depth: 0.1}
+compute: {gpus: 8}
 training:
   steps: 300000
   batch_size: 16384
+  micro_batch: 512 # four pieces for each GPU
   learning_rate: 3.0e-4
   weight_decay: 0.01
   warmup_steps: 2000

@@ -38,14 +38,23 @@ rule fit:
     priority: plan.priority("fit")
     conda:
         "../../envs/environment.yaml"
-    threads: 1
+    threads: plan.fit_processes
     resources:
-        mem_mb=plan.memory_mb,
+        mem_mb=plan.fit_memory_mb,
         runtime=plan.minutes("fit"),
+        gpu=plan.gpus("fit"),
     params:
         job=plan.settings("fit"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.steps.fit {params.job:q} {log:q} {output:q}'
+        # The launcher follows the resource, since a change to a param would refit the model.
+        """
+        launcher=""
+        if [ {resources.gpu} -gt 1 ]; then
+            launcher="-m torch.distributed.run --standalone --nproc-per-node {resources.gpu}"
+        fi
+        export OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+        "$SAGA_PYTHON" $launcher -m saga.workflow.steps.fit {params.job:q} {log:q} {output:q}
+        """
 
 
 rule calibrate:
@@ -65,6 +74,7 @@ rule calibrate:
     resources:
         mem_mb=plan.memory_mb,
         runtime=plan.minutes("calibrate"),
+        gpu=plan.gpus("calibrate"),
     params:
         job=plan.settings("calibrate"),
     shell:
@@ -88,6 +98,7 @@ rule score:
     resources:
         mem_mb=plan.memory_mb,
         runtime=plan.minutes("score"),
+        gpu=plan.gpus("score"),
     params:
         job=plan.settings("score"),
     shell:
@@ -111,6 +122,7 @@ rule lifetime:
     resources:
         mem_mb=plan.memory_mb,
         runtime=plan.minutes("lifetime"),
+        gpu=plan.gpus("lifetime"),
     params:
         job=plan.settings("lifetime"),
     shell:
@@ -134,6 +146,7 @@ rule release:
     resources:
         mem_mb=plan.memory_mb,
         runtime=plan.minutes("release"),
+        gpu=plan.gpus("release"),
     params:
         job=plan.settings("release"),
     shell:

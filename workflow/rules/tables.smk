@@ -18,6 +18,7 @@ rule table:
     resources:
         mem_mb=plan.memory_mb,
         runtime=plan.minutes("table"),
+        gpu=plan.gpus("table"),
     params:
         job=plan.settings("table"),
     shell:
@@ -64,6 +65,7 @@ rule figure:
     resources:
         mem_mb=plan.memory_mb,
         runtime=plan.minutes("figure"),
+        gpu=plan.gpus("figure"),
     params:
         job=plan.settings("figure"),
     shell:

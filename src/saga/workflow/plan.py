@@ -13,7 +13,7 @@ from saga.workflow.experiments import Experiments, Need, Product, Setup
 from saga.workflow.fingerprint import fingerprint, folder_fingerprint
 from saga.workflow.job import Job
 from saga.workflow.settings import Settings
-from saga.workflow.slices import needed_by
+from saga.workflow.slices import deciding, needed_by
 
 _STAMP = "results/.stamp"
 _OUTPUTS = {
@@ -62,6 +62,18 @@ class Plan:
         """Jobs behind an earlier table go first."""
         return lambda wildcards: self._ranks.get((step, _name(wildcards)), 0)
 
+    def gpus(self, step: str) -> Callable[[Any], int]:
+        """Only training can use more than one."""
+        wanted = self.config.compute.gpus if step == "fit" else min(self.config.compute.gpus, 1)
+        return lambda wildcards: wanted * self._runs_a_network(step, _name(wildcards))
+
+    def fit_processes(self, wildcards: Any) -> int:
+        return max(self.gpus("fit")(wildcards), 1)
+
+    def fit_memory_mb(self, wildcards: Any) -> int:
+        """Each process holds the panel."""
+        return self.memory_mb * self.fit_processes(wildcards)
+
     @property
     def memory_mb(self) -> int:
         if not self.config.panel.path:
@@ -73,6 +85,13 @@ class Plan:
         """A generous bound on the run time, for cluster schedulers."""
         examples = (self.config.training.steps or 0) * self.config.training.batch_size
         return 30 + self.memory_mb // 100 + (examples // 500_000 if step == "fit" else 0)
+
+    def _runs_a_network(self, step: str, name: str) -> bool:
+        runs = [name or self.config.model.name]
+        if products := {"table": self.tables, "figure": self.figures}.get(step):
+            needs = [need for need in products[name].needs if need.step in ("model", "release")]
+            runs = [run for need in needs for run in self._runs(need)]
+        return any(self._setup(run).config.model.neural for run in runs)
 
     def _rank_jobs(self) -> None:
         """Visits every job in one fixed order, which also settles who owns a shared result."""
@@ -169,7 +188,7 @@ class Plan:
         inputs = {f"table {name}": self._output("table", name) for name in self.tables}
         inputs |= {f"figure {name}": self._output("figure", name) for name in self.figures}
         inputs |= {"data": self._output("data", self.config.model.name), "stamp": _STAMP}
-        return Job(settings=self.config.model_dump(mode="json"), inputs=inputs, code=code)
+        return Job(settings=deciding(self.config), inputs=inputs, code=code)
 
     def _describe(self, config: Config) -> str:
         if config.panel.path:

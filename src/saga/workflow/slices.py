@@ -36,13 +36,18 @@ _WITHOUT_MODEL = {
 }
 
 
+def deciding(config: Config) -> dict[str, Any]:
+    """All settings but the number of GPUs, which says where a job runs and not what it does."""
+    return config.model_dump(mode="json", exclude={"compute": {"gpus"}})
+
+
 def needed_by(step: str, config: Config) -> dict[str, Any]:
     keys = ["seed", *(_WITH_MODEL | _WITHOUT_MODEL)[step]]
     if not config.panel.path and (step == "data" or "panel" in keys):
         keys += _GKOS_WORLD if config.synthetic.world == "gkos" else _REGISTER
     if step in _WITH_MODEL:
         keys += ["model.name", "model.replicate", *_BY_MODEL.get(config.model.name, _NEURAL)]
-    dumped = config.model_dump(mode="json")
+    dumped = deciding(config)
     needed = merge(*(_pick(dumped, key.split(".")) for key in keys))
     if "panel" in keys and (step == "read data" or config.model.name in _EARNINGS_ONLY):
         needed["panel"] |= {"continuous": [], "categorical": []}
