@@ -1,6 +1,6 @@
 """Simulated lifetime earnings of held-out people, beside what they really earned."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -24,7 +24,7 @@ class LifetimeDraws:
     observed_zero_share: np.ndarray  # (N,) of the same years, where they are known
     taxes: np.ndarray  # (N, schedules, M) present values
     observed_taxes: np.ndarray  # (N, schedules)
-    converged: bool = True  # the fit behind the draws
+    converged: bool = field(default=True, kw_only=True)  # the fit behind the draws
 
     def save(self, path: Path) -> None:
         np.savez(path, **vars(self))
@@ -43,8 +43,8 @@ def draw_lifetimes(predictor: Predictor, people: Panel, truth: Panel) -> Lifetim
     blocks = predictor.blocks(selection, longest, "drawing lifetimes")
     schedules = [load_schedule(name) for name in predictor.config.evaluation.schedules]
     parts = [_draw(predictor, block, truth.select(block.people.ids), schedules) for block in blocks]
-    draws = LifetimeDraws(*map(np.concat, zip(*parts, strict=True)))
-    return replace(draws, converged=predictor.sampler.converged)
+    columns = map(np.concat, zip(*parts, strict=True))
+    return LifetimeDraws(*columns, converged=predictor.sampler.converged)
 
 
 def _draw(
