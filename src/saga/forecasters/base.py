@@ -9,7 +9,7 @@ import numpy as np
 from saga.config import Config
 from saga.forecasters.vocabulary import Vocabulary
 from saga.noise import Noise
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 from saga.progress import log
 
 _MANY_NEW_LABELS = 0.2
@@ -28,10 +28,14 @@ class Sampler(ABC):
     def warn_of_new_labels(self, panel: Panel) -> None:
         for name, share in self.vocabulary.unknown_shares(panel).items():
             if share > _MANY_NEW_LABELS:
+                known = self.vocabulary.labels[name][:3]
                 log.warning(
-                    "%.0f%% of the labels in '%s' are new to the model and count as missing; "
-                    "it knows labels such as %s",
-                    *(100 * share, name, self.vocabulary.labels[name][:3]),
+                    "%.0f%% of the labels in '%s' are new to the model and count as missing; %s",
+                    100 * share,
+                    name,
+                    f"it knows labels such as {known}"
+                    if known
+                    else f"it knows none, since no label had {LEAST_PEOPLE} people in training",
                 )
 
     @abstractmethod
