@@ -14,6 +14,7 @@ from saga.mirror.features import EARNINGS_BANDS, Circumstances, Feature
 from saga.mirror.population import Population, find_traits
 from saga.panel.data import LEAST_PEOPLE, Panel
 from saga.panel.selection import Selection
+from saga.panel.table import MAX_ROWS
 
 _CORE = ("person_id", "year", "birth_year", "earnings")
 _MOST_SOURCE_PEOPLE = 200_000  # fills the tables, and bounds the memory that a register needs
@@ -30,8 +31,8 @@ def mirror_config(config: Config) -> Config:
 
 def generate(predictor: Predictor, source: Panel, people: int, seed: int) -> pd.DataFrame:
     """A long panel of `people` new people who resemble the (weighted) `source`."""
-    if people < 1:
-        raise SagaError(f"a mirror needs at least 1 person, not {people}")
+    if not 1 <= people <= (most := MAX_ROWS // source.present.shape[1]):
+        raise SagaError(f"a mirror of this panel can have 1 to {most:,} people, not {people:,}")
     config, economy, rng = predictor.config, predictor.economy, np.random.default_rng(seed)
     numbers, labels = _covariates(config)
     source = economy.deflate(_usable(source, rng), config.economy.growth)

@@ -9,7 +9,7 @@ import pyarrow.dataset as ds
 
 from saga.config import PanelConfig
 from saga.errors import SagaError
-from saga.panel.table import Table, limit_rows
+from saga.panel.table import Table
 from saga.progress import log
 
 SUFFIXES = (".parquet", ".pq")
@@ -17,13 +17,12 @@ SUFFIXES = (".parquet", ".pq")
 
 def open_parquet(path: Path, config: PanelConfig) -> Table:
     dataset = _folder(path, config) if path.is_dir() else ds.dataset(path, format="parquet")
-    limit_rows(dataset.count_rows())
     names = dataset.schema.names
 
     def column_at(position: int) -> pd.Series:
         return _to_pandas(dataset.to_table(columns=[names[position]]).column(0))
 
-    return Table(names, lambda _: column_at)
+    return Table(names, dataset.count_rows(), lambda _: column_at)
 
 
 def _folder(path: Path, config: PanelConfig) -> ds.Dataset:

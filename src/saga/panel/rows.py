@@ -22,12 +22,14 @@ class Rows:
     def __init__(self, table: Table, config: PanelConfig) -> None:
         self.table, self.config = table, config
         self.layout = locate(table.names, config)
+        years = max(len(self.layout.years), 1)
+        limit_rows(table.height * years)
         self._column_at = table.load(self.layout.positions)
         self._kept: np.ndarray | None = None  # positions in the table, as stacked by year if wide
 
         person = self._column_at(self.layout.single[config.columns.person])
         self._height = len(person)
-        limit_rows(self._height * max(len(self.layout.years), 1))
+        limit_rows(self._height * years)  # a SAS transport file does not state its height
         empty = self._empty_lines(person)
         if empty.all():
             raise SagaError("the panel has no rows")

@@ -60,11 +60,21 @@ def open_csv(path: Path, config: PanelConfig) -> Table:
                 include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())
             ),
         )
-        limit_rows(len(table))
         return lambda position: table[keys[position]].to_pandas()
 
     marks = "." if separator == "," else ".,"
-    return Table([name.strip() for name in names], load, typed=False, decimal_marks=marks)
+    height = _lines_below(path, row)
+    return Table([name.strip() for name in names], height, load, typed=False, decimal_marks=marks)
+
+
+def _lines_below(path: Path, header: int) -> int:
+    """Counted in a stream, so that a file with too many rows is refused before it fills memory."""
+    count = -header - 1
+    with pa.input_stream(path) as file:
+        while chunk := file.read(2**24):
+            count += chunk.count(b"\n")
+            limit_rows(count)
+    return max(count, 0)
 
 
 def open_workbook(path: Path, config: PanelConfig) -> Table:
@@ -82,7 +92,7 @@ def open_workbook(path: Path, config: PanelConfig) -> Table:
         column = (line[position] for line in lines[row + 1 :])
         return pd.Series([cell.value if isinstance(cell, CellError) else cell for cell in column])
 
-    return Table(names, lambda _: column_at, typed=False, decimal_marks=".,")
+    return Table(names, len(lines) - row - 1, lambda _: column_at, typed=False, decimal_marks=".,")
 
 
 def _choose_sheet(book: CalamineWorkbook, config: PanelConfig) -> str:

@@ -11,7 +11,7 @@ import pyreadstat
 
 from saga.config import PanelConfig
 from saga.errors import SagaError
-from saga.panel.table import ColumnAt, Table, limit_rows
+from saga.panel.table import ColumnAt, Table
 
 
 def open_statistical(path: Path, config: PanelConfig) -> Table:
@@ -36,7 +36,6 @@ def open_statistical(path: Path, config: PanelConfig) -> Table:
     if path.suffix.lower() == ".xpt" and path.stat().st_size % 80:
         raise SagaError("the file is cut short, or is not a SAS transport file")
     about = read(metadataonly=True)[1]
-    limit_rows(about.number_rows or 0)
     names = about.column_names
 
     def load(positions: list[int]) -> ColumnAt:
@@ -51,4 +50,4 @@ def open_statistical(path: Path, config: PanelConfig) -> Table:
         return column_at
 
     labels = {names.index(name): found for name, found in about.variable_value_labels.items()}
-    return Table(names, load, value_labels=labels)
+    return Table(names, about.number_rows or 0, load, value_labels=labels)

@@ -17,15 +17,18 @@ class Table:
     """`load` is told the positions that will be asked for, so a format can skip the others."""
 
     names: list[str]
+    height: int  # rows, as far as that is known before loading; else 0
     load: Callable[[list[int]], ColumnAt]
     typed: bool = True  # false: numbers and text look alike, as in a CSV file
     decimal_marks: str = "."  # that numbers stored as text may have
     value_labels: Mapping[int, Mapping[object, str]] = field(default_factory=dict)  # by position
 
+    def __post_init__(self) -> None:
+        limit_rows(self.height)
+
 
 def frame_table(frame: pd.DataFrame) -> Table:
     """The columns of a frame, then the named levels of its index."""
-    limit_rows(len(frame))
     names = [
         "_".join(str(part) for part in name if part != "") if isinstance(name, tuple) else str(name)
         for name in frame.columns
@@ -37,9 +40,12 @@ def frame_table(frame: pd.DataFrame) -> Table:
             return frame.iloc[:, position].reset_index(drop=True)
         return pd.Series(frame.index.get_level_values(levels[position - len(names)]))
 
-    return Table([*names, *map(str, levels)], lambda _: column_at)
+    return Table([*names, *map(str, levels)], len(frame), lambda _: column_at)
 
 
 def limit_rows(count: int) -> None:
     if count > MAX_ROWS:
-        raise SagaError(f"the panel has {count:,} rows; the limit is {MAX_ROWS:,}")
+        raise SagaError(
+            f"the panel has at least {count:,} rows, and the limit is {MAX_ROWS:,}; "
+            "use a sample of the people"
+        )
