@@ -12,6 +12,7 @@ from saga.check.report import Report
 from saga.check.starter import starter_text
 from saga.config import ConfigLike, load_config
 from saga.errors import SagaError
+from saga.outputs import atomic
 from saga.panel.build import assemble
 from saga.panel.read import errors_naming, open_table
 from saga.panel.table import frame_table
@@ -62,6 +63,5 @@ def check_panel(
 
 
 def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("x", encoding="utf-8") as file:
-        file.write(text)
+    with atomic(path) as staged:  # an empty file left by a full disk would block the next try
+        staged.write_text(text, "utf-8")

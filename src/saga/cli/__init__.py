@@ -1,11 +1,15 @@
 """The `saga` command. Each subcommand imports the library only when it runs."""
 
+import errno
+import os
 import sys
 
 import typer
 
 from saga.cli import check, fit, forecast, run, synthesize, tax
 from saga.errors import SagaError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 app = typer.Typer(
     help="Forecast annual and lifetime earnings from a panel, with calibrated intervals.",
@@ -24,5 +28,12 @@ app.command(
 def main() -> None:
     try:
         app()
+    except MemoryError:
+        sys.exit("error: out of memory; use fewer people or fewer paths")
     except (SagaError, OSError) as error:
+        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+            sys.exit(
+                f"error: cannot write the output: {os.strerror(error.errno)}. "
+                "Earlier outputs are unchanged; make room and run the same command again"
+            )
         sys.exit(f"error: {error}")
