@@ -88,9 +88,7 @@ class _Trainer:
         self.accumulating: Any = nullcontext
         if torchrun.processes() > 1:
             # Some weights get no gradient, such as those for covariates that the panel lacks.
-            shared = DistributedDataParallel(
-                self.objective, broadcast_buffers=False, find_unused_parameters=True
-            )
+            shared = DistributedDataParallel(self.objective, find_unused_parameters=True)
             self.objective, self.accumulating = shared, shared.no_sync
 
     @property
