@@ -10,6 +10,8 @@ from saga.workflow.plan import Plan
 
 # With --directory, Snakemake has already left the folder that the command was typed in.
 typed_in = os.environ.get("PWD", ".") if workflow.overwrite_workdir else "."
+# A cluster job reads this file again, from another folder.
+typed_in = os.environ.setdefault("SAGA_TYPED_IN", str(Path(typed_in).absolute()))
 try:
     plan = Plan(Path(workflow.basedir), config, Path(typed_in))
 except SagaError as error:
@@ -28,6 +30,12 @@ envvars:
 
 wildcard_constraints:
     name=r"[\w-]+",
+
+
+# These take a second, which is less than a scheduler needs to start them.
+localrules:
+    render,
+    report,
 
 
 rule all:
