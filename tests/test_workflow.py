@@ -105,7 +105,7 @@ def test_the_release_forecasts_its_own_mirror(smoke):
 
 
 def test_a_changed_setting_reruns_what_depends_on_it_and_nothing_else(smoke):
-    assert planned(smoke) == set()
+    assert planned(smoke) == planned(smoke, config=["compute={gpus: 4}"]) == set()
     assert planned(smoke, config=["lifetime={discount_rate: 0.04}"]) == {
         *(LIFETIMES | tables("lifetime", "tax", "mirror", "claims") | REPORT),
         *("release/release", "figure/lifetime_distribution", "figure/tax_rates"),
@@ -230,6 +230,24 @@ def test_a_relative_panel_path_starts_where_the_command_is_typed(own_panel, tmp_
 def test_the_paper_preset_plans(tmp_path):
     jobs = planned(tmp_path, config=["preset=paper"])
     assert {"fit/saga-seed5", "fit/gkos-seed5", "fit/saga-A13", *tables(*TABLES)} <= jobs
+
+
+def test_only_jobs_that_run_a_network_request_gpus(tmp_path):
+    output = run(tmp_path, "--dry-run", config=["compute={gpus: 2}"])
+    gpus = dict(re.findall(r"log: results/logs/(\S+)\.log\n(?: .*\n)*? .*gpu=(\d)", output))
+    expected = {
+        "2": ["fit/saga_plus", "fit/lstm", "fit/saga-A1"],
+        "1": ["score/saga", "release/release", "table/compute", "figure/attention"],
+        "0": ["fit/gkos", "fit/gbt", "score/oracle", "table/accuracy", "figure/training_curves"],
+    }
+    for count, jobs in expected.items():
+        assert {job: gpus[job] for job in jobs} == dict.fromkeys(jobs, count)
+
+
+def test_several_gpus_fit_in_as_many_processes_and_rerun_nothing(tmp_path):
+    run(tmp_path, "results/fit/mlp", config=["compute={gpus: 2, device: cpu}"])
+    assert "training in 2 processes" in (tmp_path / "results/logs/fit/mlp.log").read_text("utf-8")
+    assert planned(tmp_path, "results/fit/mlp", config=["compute={device: cpu}"]) == set()
 
 
 def test_the_registers_defaults_match_the_simulator_and_stay_off_other_panels():
