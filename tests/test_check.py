@@ -130,6 +130,8 @@ def test_the_command_shows_no_ids_and_overwrites_nothing(simulate, tmp_path):
     shown = CliRunner().invoke(app, arguments).output
     assert "1 (3.3%)  fewer than 5 observed years" in shown
     assert "700029" not in shown
+    again = CliRunner().invoke(app, [arguments[0], "--config", str(out)]).output
+    assert again.endswith(f"'saga fit' will read the same with --config {out}.\n")
     out.write_text("mine")
     assert "exists already" in str(CliRunner().invoke(app, arguments).exception)
     assert out.read_text() == "mine"

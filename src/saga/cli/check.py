@@ -22,11 +22,12 @@ def check(
 
     show_progress(False)
     report = check_panel(panel, config, out)
-    advice = (
-        f"Wrote {out}. Review it, then pass it to 'saga fit' with --config."
-        if out
-        else "To save these settings for 'saga fit', add --out starter.yaml."
-    )
+    if out:
+        advice = f"Wrote {out}. Review it, then pass it to 'saga fit' with --config."
+    elif config and not report.guesses:
+        advice = f"'saga fit' will read the same with --config {config}."
+    else:
+        advice = "To save these settings for 'saga fit', add --out starter.yaml."
     # Redirected output on Windows cannot hold every letter of a column's name.
     encoding = sys.stdout.encoding or "utf-8"
     typer.echo(f"{report}\n\n{advice}".encode(encoding, "backslashreplace").decode(encoding))
