@@ -118,12 +118,14 @@ def fit(panel: PanelLike, config: ConfigLike = None) -> Model:
     """Train on some people of a long panel, and calibrate on others drawn at random."""
     config = load_config(config)
     people = _as_panel(panel, config.panel)
-    select(people, config.window).require_anyone()
+    if not len(select(people.thinned(1_000), config.window).panel):
+        select(people, config.window).require_anyone()
     split = assign_splits(people, config, with_test=False)
+    order = pd.factorize(split)[0].argsort(kind="stable")
+    people, split = people.reorder(order), split[order]
     train, validation, held_out = (
         members(people, split, name) for name in ("train", "validation", "calibration")
     )
-    del people  # a register is too large to hold twice
     return Model.calibrated(Predictor.fit(train, validation, config), held_out)
 
 

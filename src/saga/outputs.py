@@ -2,11 +2,13 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from saga.errors import SagaError
 
@@ -64,6 +66,20 @@ class OutputFolder:
             self._list.write_text("\n".join(written), "utf-8")
             for name in written:
                 Path(folder, name).replace(self.path / name)
+
+
+def write_parquet(parts: Iterable[Mapping[str, pa.Table]], folder: Path) -> None:
+    """Append each part's tables to the files of their names, holding one part at a time."""
+    with ExitStack() as files:
+        writers: dict[str, pq.ParquetWriter] = {}
+        for part in parts:
+            for name, table in part.items():
+                if name not in writers:
+                    repeated = [x.name for x in table.schema if not pa.types.is_floating(x.type)]
+                    path = folder / f"{name}.parquet"
+                    writer = pq.ParquetWriter(path, table.schema, use_dictionary=repeated)
+                    writers[name] = files.enter_context(writer)
+                writers[name].write_table(table)
 
 
 def write_csv(frame: pd.DataFrame, path: Path, float_format: str | None = None) -> None:

@@ -17,9 +17,8 @@ from saga.panel.data import Panel
 from saga.panel.selection import backtests
 from saga.progress import log
 
-_LEAST_PATHS = (
-    100  # with fewer than this, and than in calibration, the thresholds do not carry over
-)
+_LEAST_PATHS = 100  # with fewer than this, and than in calibration, thresholds do not carry over
+_MAX_PEOPLE = 150_000  # they fix overall coverage to a tenth of a point
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ class Calibration(BaseModel):
         scores: Sequence[str],
         horizons: Sequence[int] = range(1, MAX_HORIZON + 1),
     ) -> Self:
-        config = predictor.config
+        config, people = predictor.config, people.thinned(_MAX_PEOPLE)
         log.info("calibrating on %s people", f"{len(people):,}")
         thresholds: dict[str, dict[int, Thresholds]] = {name: {} for name in scores}
         for selection, seen in backtests(people, config.window, horizons, people):

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from saga.config import MAX_HORIZON
 from saga.conformal.calibration import Calibration
@@ -18,8 +16,8 @@ from saga.errors import SagaError
 from saga.forecast.tables import Part, annual_table, lifetime_table, path_table
 from saga.forecasters.predictor import Predictor
 from saga.lifetime.calibration import SumCalibration
-from saga.lifetime.sums import Lifetimes
-from saga.outputs import OutputFolder, write_csv
+from saga.lifetime.sums import Lifetimes, first_ages
+from saga.outputs import OutputFolder, write_csv, write_parquet
 from saga.panel.data import Panel
 from saga.panel.selection import Selection, select
 from saga.progress import log
@@ -92,8 +90,7 @@ class Forecast:
     def excluded(self) -> pd.DataFrame:
         """Everyone who has no row in `lifetime`, with the reason."""
         people, origin = self._selection.panel, self._selection.origin
-        first = self._predictor.config.lifetime.first_age
-        first_age = np.maximum(people.first_observed - people.birth_year, first)
+        first_age = first_ages(people, self._predictor.config.lifetime)
         last_age = self._spans(people, origin)[1]
         empty = first_age > last_age
         reasons = [
@@ -122,15 +119,8 @@ class Forecast:
 
     def save(self, directory: str | Path, paths: bool = False) -> None:
         """Write the tables, and with `paths` every simulated path, in bounded memory."""
-        with OutputFolder(directory, "forecast", FILES).writing() as folder, ExitStack() as files:
-            writers: dict[str, pq.ParquetWriter] = {}
-            for part in self.stream():
-                tables = self._summaries(part) | ({"paths": path_table(part)} if paths else {})
-                for name, table in tables.items():
-                    if name not in writers:
-                        writer = _writer(folder / f"{name}.parquet", table.schema)
-                        writers[name] = files.enter_context(writer)
-                    writers[name].write_table(table)
+        with OutputFolder(directory, "forecast", FILES).writing() as folder:
+            write_parquet((self._tables_of(part, paths) for part in self.stream()), folder)
             write_csv(self.excluded, folder / "excluded.csv")
             (folder / "forecast.json").write_text(json.dumps(self.assumptions, indent=2), "utf-8")
         log.info(
@@ -177,16 +167,11 @@ class Forecast:
 
     @cached_property
     def _tables(self) -> dict[str, pd.DataFrame]:
-        parts = [self._summaries(part) for part in self.stream()]
+        parts = [self._tables_of(part) for part in self.stream()]
         return {name: pa.concat_tables(p[name] for p in parts).to_pandas() for name in parts[0]}
 
-    def _summaries(self, part: Part) -> dict[str, pa.Table]:
+    def _tables_of(self, part: Part, paths: bool = False) -> dict[str, pa.Table]:
         return {
             "annual": annual_table(part, self._calibration, self._levels),
             "lifetime": lifetime_table(part, self._sums, self._levels),
-        }
-
-
-def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
-    repeated = [field.name for field in schema if not pa.types.is_floating(field.type)]
-    return pq.ParquetWriter(path, schema, use_dictionary=repeated)
+        } | ({"paths": path_table(part)} if paths else {})

@@ -35,7 +35,7 @@ class SumCalibration(BaseModel):
         predictor = predictor.with_config(
             predictor.config.override({"sampling": {"paths": scope.paths}})
         )
-        people = people.take(slice(None, None, -(-len(people) // _MAX_PEOPLE)))
+        people = people.thinned(_MAX_PEOPLE)
         found = defaultdict(list)
         for selection, spans in _plans(people, predictor):
             for block in predictor.blocks(selection, spans[-1], "calibrating sums"):

@@ -21,7 +21,7 @@ class Lifetimes:
     ) -> None:
         self.config = config
         self.origin_age = origin - people.birth_year
-        self.first_age = np.maximum(people.first_observed - people.birth_year, config.first_age)
+        self.first_age = first_ages(people, config)
         self.last_age = last_age
         history = people.window(origin, int((origin - people.start).max()) + 1)
         self.history = interpolate(history.earnings)  # (N, T), ending at the origin
@@ -49,6 +49,11 @@ class Lifetimes:
     def future(self, paths: np.ndarray, of: Transform = np.asarray) -> np.ndarray:
         ages = self.origin_age[:, None] + np.arange(1, paths.shape[1] + 1)
         return np.einsum("nh,nhm->nm", self.factors(ages), of(paths))
+
+
+def first_ages(people: Panel, config: LifetimeConfig) -> np.ndarray:
+    """(N,) the first age in each person's sum."""
+    return np.maximum(people.first_observed - people.birth_year, config.first_age)
 
 
 def interpolate(earnings: np.ndarray) -> np.ndarray:

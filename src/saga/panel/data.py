@@ -75,6 +75,18 @@ class Panel:
             categorical={name: codes[people] for name, codes in self.categorical.items()},
         )
 
+    def thinned(self, most: int) -> Self:
+        """Evenly spaced people, at most `most` of them, without a copy."""
+        return self.take(slice(None, None, max(-(-len(self) // most), 1)))
+
+    def reorder(self, order: np.ndarray) -> Self:
+        """`take`, for a panel too large to hold twice. It overwrites this one."""
+        optional = [] if self.weight is None else [self.weight]
+        covariates = (*self.continuous.values(), *self.categorical.values(), *optional)
+        for values in (self.birth_year, self.start, self.present, self.earnings, *covariates):
+            values[:] = values[order]
+        return replace(self, ids=self.ids[order])
+
     def select(self, ids: pd.Index) -> Self:
         return self.take(self.ids.get_indexer(ids))
 

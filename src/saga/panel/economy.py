@@ -12,6 +12,7 @@ from saga.errors import SagaError
 from saga.panel.data import Panel
 
 _MAX_ROWS = 600_000  # enough to fix a year's level to about 0.3%
+_MAX_PEOPLE = 100_000
 _YEARLY_STEP = 0.05  # prior spread of a year's change; it bridges years that nobody is seen in
 _USELESS_MARGIN = 0.02  # a yearly trend this uncertain says nothing
 _HUBER_STEPS = 10
@@ -95,6 +96,7 @@ class Economy(BaseModel):
             logs = np.log(np.where(values > 0, values, np.nan), dtype=np.float64)
             return year_effects(panel, logs, _HUBER_LOG_POINTS)
 
+        panel = panel.thinned(_MAX_PEOPLE)
         wages = in_logs(panel.earnings)
         own = {name: in_logs(panel.continuous[name]).effects for name in config.panel.continuous}
         money = [name for name, x in own.items() if np.var(x - wages.effects) < x.var() / 2]
@@ -119,6 +121,7 @@ class Economy(BaseModel):
         return np.exp(np.take(self.log_level, inside - self.first_year) + rate * (years - inside))
 
     def deflate(self, panel: Panel, growth: float | None) -> Panel:
-        level = self.level(panel.years, growth)
+        starts, row = np.unique(panel.start, return_inverse=True)
+        level = self.level(starts[:, None] + np.arange(panel.earnings.shape[1]), growth)[row]
         money = {name: (panel.continuous[name] / level).astype(np.float32) for name in self.money}
         return replace(panel, earnings=panel.earnings / level, continuous=panel.continuous | money)

@@ -113,12 +113,14 @@ def assign_splits(panel: Panel, config: Config, with_test: bool) -> np.ndarray:
 
 def members(panel: Panel, split: np.ndarray, name: str) -> Panel:
     """The people whom `assign_splits` put in one set."""
-    if not (split == name).any():
+    rows = np.flatnonzero(split == name)
+    if not len(rows):
         raise SagaError(
             f"none of the {len(panel):,} people is in the {name} set; "
             "use a larger panel or change the settings under 'split'"
         )
-    return panel.take(split == name)
+    together = rows[-1] - rows[0] + 1 == len(rows)  # then no copy is needed
+    return panel.take(slice(rows[0], rows[-1] + 1) if together else rows)
 
 
 def _fails_paper_rules(panel: Panel, window: Window) -> np.ndarray:

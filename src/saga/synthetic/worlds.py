@@ -1,12 +1,12 @@
 """The simulated panel that a config asks for."""
 
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from saga.config import Config
+from saga.outputs import write_parquet
 from saga.synthetic import gkos_world
 from saga.synthetic.register import Register
 
@@ -33,12 +33,8 @@ def write_world(config: Config, folder: Path) -> None:
         frame = gkos_world.simulate(config.synthetic.gkos_people, config.seed)
         frame.to_parquet(folder / "panel.parquet")
         return
-    with ExitStack() as files:
-        writers: dict[str, pq.ParquetWriter] = {}
-        for frames in register_of(config).shards():
-            for name, frame in zip(("panel", "sealed"), frames, strict=True):
-                table = pa.Table.from_pandas(frame, preserve_index=False)
-                if name not in writers:
-                    writer = pq.ParquetWriter(folder / f"{name}.parquet", table.schema)
-                    writers[name] = files.enter_context(writer)
-                writers[name].write_table(table)
+    table = partial(pa.Table.from_pandas, preserve_index=False)
+    shards = register_of(config).shards()
+    write_parquet(
+        ({"panel": table(seen), "sealed": table(later)} for seen, later in shards), folder
+    )

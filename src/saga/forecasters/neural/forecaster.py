@@ -45,19 +45,30 @@ class NeuralForecaster(Forecaster):
             return cls(network, training.train(network, train, validation, config))
 
     def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
-        return self._in_blocks(lambda w, n: self.network.roll_out(w, horizon, n), windows, noise)
+        return self._in_blocks(
+            lambda block, draws: self.network.roll_out(block, horizon, draws),
+            windows,
+            noise,
+            cost=noise.paths,
+        )
 
-    @torch.inference_mode()
     def _in_blocks(
-        self, draw: Callable[[Panel, Noise], np.ndarray], windows: Panel, noise: Noise
+        self, draw: Callable[[Panel, Noise], np.ndarray], windows: Panel, noise: Noise, cost: float
     ) -> np.ndarray:
         """Blocks all have one shape, with no part-filled vector, so that a person's arithmetic
-        is the same in any company. Paths would otherwise amplify a difference in the last bit."""
-        size = int(np.clip(self.network.hardware.paths_at_once // noise.paths // 8 * 8, 1, 256))
-        blocks = []
-        for first in range(0, len(windows), size):
+        is the same in any company. Paths would otherwise amplify a difference in the last bit.
+
+        `cost` is the memory that a person needs, counted in paths.
+        """
+        hardware = self.network.hardware
+        size = int(np.clip(hardware.paths_at_once // cost // 8 * 8, 1, 256))
+
+        @torch.inference_mode()
+        def block(first: int) -> np.ndarray:
             rows = np.arange(first, first + size).clip(max=len(windows) - 1)
-            blocks.append(draw(windows.take(rows), noise.take(rows)))
+            return draw(windows.take(rows), noise.take(rows))
+
+        blocks = hardware.map(block, range(0, len(windows), size))
         return np.concatenate(blocks)[: len(windows)]
 
     def save(self, directory: Path) -> None:

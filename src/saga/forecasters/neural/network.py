@@ -22,7 +22,7 @@ class Network(nn.Module, ABC):
 
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.hardware = Hardware(config.compute)
+        self.hardware = Hardware(config.compute, config.model.width)
         self.window = config.window.years
 
     def tensor(self, values: np.ndarray) -> Tensor:

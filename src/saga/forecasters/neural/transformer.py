@@ -24,7 +24,7 @@ class Packing:
     """B histories of unequal length, stored end to end so that no work goes into padding."""
 
     def __init__(self, lengths: Tensor) -> None:
-        self.shape = (len(lengths), int(lengths.max()))
+        self.lengths, self.shape = lengths, (len(lengths), int(lengths.max()))
         inside = torch.arange(self.shape[1], device=lengths.device) < lengths[:, None]
         inside = round_up(inside, ~inside)
         self.person, self.position = inside.nonzero(as_tuple=True)

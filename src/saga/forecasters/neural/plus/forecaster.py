@@ -6,6 +6,7 @@ import numpy as np
 
 from saga.config import Config
 from saga.forecasters.neural.forecaster import NeuralForecaster
+from saga.forecasters.neural.integers import input_peaks
 from saga.forecasters.neural.plus.levels import Levels
 from saga.forecasters.neural.plus.network import PlusNetwork
 from saga.forecasters.neural.plus.persistence import estimate_pull
@@ -15,6 +16,8 @@ from saga.noise import Noise
 from saga.panel.data import Panel
 
 _LEAST_PATHS = 32  # ranks among fewer paths would lose the dependence between years
+_PEAK_PEOPLE, _PEAK_YEARS = 128, 12
+_QUANTILES_A_PATH = 64  # take about the memory of one path in a roll-out
 
 
 class PlusForecaster(NeuralForecaster):
@@ -37,6 +40,12 @@ class PlusForecaster(NeuralForecaster):
             statistics.pull = pull
             return forecaster.sample(windows, horizon, noise)
 
+        few = train.thinned(_PEAK_PEOPLE)
+        windows = few.window((few.first_observed + few.last_observed) // 2, config.window.years)
+        statistics.peaks = input_peaks(
+            forecaster.network.backbone,
+            lambda: sample(0.0, windows, _PEAK_YEARS, Noise(few.ids, _LEAST_PATHS, config.seed)),
+        )
         typical = statistics.typical_at(np.arange(DOMAIN))
         statistics.levels = Levels.estimate(forecaster, train, typical, statistics.reach, config)
         statistics.pull = estimate_pull(sample, train, statistics.reach, config)
@@ -53,4 +62,5 @@ class PlusForecaster(NeuralForecaster):
             lambda block, draws: self.network.direct_quantiles(block, horizons, draws),
             windows,
             noise,
+            cost=noise.paths * len(horizons) / _QUANTILES_A_PATH,
         )

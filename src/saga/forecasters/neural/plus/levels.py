@@ -40,8 +40,7 @@ class Levels(BaseModel):
         cls, sampler: Sampler, panel: Panel, typical: np.ndarray, reach: int, config: Config
     ) -> Self:
         """`sampler` is uncorrected, and `typical` holds the log level of each age."""
-        people = panel.take(slice(None, None, -(-len(panel) // _PEOPLE)))
-        people, origin = early_windows(people, config.window)
+        people, origin = early_windows(panel.thinned(_PEOPLE), config.window)
         if not len(people):
             return cls()
         horizons, windows = np.arange(1, reach + 1), people.window(origin, config.window.years)

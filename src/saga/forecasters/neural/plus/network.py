@@ -1,11 +1,14 @@
 """The network of `saga_plus`, and how its paths are made to agree with its annual forecasts."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from saga.config import MAX_AGE, Config
+from saga.forecasters.neural.integers import in_integers
 from saga.forecasters.neural.network import Batch, Network
 from saga.forecasters.neural.plus.mixture import OUTPUTS, ZERO, Mixture
 from saga.forecasters.neural.plus.splines import age_knots
@@ -56,6 +59,17 @@ class PlusNetwork(Network):
         self.carried = nn.Linear(2 * width, width)
         self.backbone = Transformer(config.model, self.window, _MEMORY)
         self.head = Head(statistics, width)
+
+    @property
+    def decoder(self) -> Transformer:
+        """The backbone, in the form that simulates years fastest."""
+        usable = self.hardware.integers and self.statistics.peaks
+        return self._in_integers if usable else self.backbone
+
+    @cached_property
+    def _in_integers(self) -> Transformer:
+        dtype = torch.bfloat16 if self.hardware.bfloat16 else torch.float32
+        return in_integers(self.backbone, self.statistics.peaks, dtype)
 
     def encode(self, panel: Panel) -> Batch:
         return self._encode(panel, 0)[0]
@@ -111,7 +125,8 @@ class PlusNetwork(Network):
             )
             outputs = self.head.output(state + target)
         mixture = Mixture(outputs, batch["summary"][person, position, 0])
-        zero, positive = mixture.losses(batch["score"][person, later])
+        outcome = batch["score"][person, later].clamp(max=self.statistics.ceiling)
+        zero, positive = mixture.losses(outcome)
         weight = torch.where(position == self.window - 1, _ORIGIN_WEIGHT, 1.0)
         loss = (weight * (_ZERO_WEIGHT * zero + positive)).sum() / weight.sum()
         return loss, loss
@@ -189,7 +204,7 @@ class PlusNetwork(Network):
                 features = summary.update(latest * torch.nan if year % stride else latest)
                 with self.hardware.autocast():
                     tokens = self.earnings(features) + later[:, year - 1, None]
-                    state = self.head.state(self.backbone.step(tokens, caches))
+                    state = self.head.state(self.decoder.step(tokens, caches))
                 anchor = features[..., 0]
             now = state, anchor, luck
             if year < reach:

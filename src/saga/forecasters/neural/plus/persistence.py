@@ -24,7 +24,7 @@ Sample = Callable[[float, Panel, int, Noise], np.ndarray]  # pull, then as `Fore
 
 def estimate_pull(sample: Sample, panel: Panel, reach: int, config: Config) -> float:
     """The pull at which sums of ranks vary as much over paths as over the people's own futures."""
-    panel, origin = early_windows(panel, config.window)
+    panel, origin = early_windows(panel.thinned(25 * _PEOPLE), config.window)
     followed = (panel.last_observed - origin).clip(max=reach)
     chosen = np.flatnonzero(followed >= max(followed.max(initial=0) / 2, 2))
     chosen = np.random.default_rng(config.seed).permutation(chosen)[:_PEOPLE]

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from scipy.special import ndtr, ndtri
 
 from saga.config import Config
@@ -79,17 +79,24 @@ class Statistics(BaseModel):
     first_year: int
     # The business cycle: by year, the shares without earnings and with a sharp fall, above usual.
     slack: list[list[float]]
+    # Training counts no outcome above a usual year's highest score, since one year's top code
+    # could teach it a whole tail. That is someone's own value, so it is not stored.
+    ceiling: float = Field(np.inf, exclude=True)
     # Set after training.
+    peaks: list[float] = []  # see `input_peaks`
     pull: float = 0.0
     levels: Levels = Levels()
 
     @classmethod
     def learn(cls, panel: Panel, config: Config) -> Self:
-        panel = panel.take(slice(None, None, -(-len(panel) // _MAX_PEOPLE)))
+        panel = panel.thinned(_MAX_PEOPLE)
         logs, age = np.log(panel.earnings[panel.earnings > 0]), panel.ages[panel.earnings > 0]
         ages = supported_ages(panel)
         basis = hats(age_knots(*ages))
         typical = _fit_medians(basis, age, logs)
+        excess = logs - (basis @ typical)[age]
+        earnings = Scale.of_log_earnings(excess)
+        highest = pd.Series(excess).groupby(panel.years[panel.earnings > 0]).max()
         before = panel.at(panel.earnings, panel.years - 1)
         idle = year_effects(panel, 1.0 * (panel.earnings == 0))
         falls = year_effects(panel, np.where(before > 0, panel.earnings < _FALL * before, np.nan))
@@ -102,7 +109,8 @@ class Statistics(BaseModel):
         needed = max(_REACH_SHARE * len(spans), min(_REACH_PEOPLE, len(spans) / 2))
         return cls(
             typical=typical.tolist(),
-            earnings=Scale.of_log_earnings(logs - (basis @ typical)[age]),
+            earnings=earnings,
+            ceiling=float(earnings.score(highest.median())),
             continuous={
                 n: Scale.of_covariate(panel.continuous[n]) for n in config.panel.continuous
             },

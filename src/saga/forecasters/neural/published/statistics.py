@@ -36,7 +36,7 @@ class Statistics(BaseModel):
 
     @classmethod
     def learn(cls, panel: Panel, config: Config) -> Self:
-        panel = panel.take(slice(None, None, -(-len(panel) // _MAX_PEOPLE)))
+        panel = panel.thinned(_MAX_PEOPLE)
         names = list(config.panel.continuous)
         values = pd.DataFrame(numbers(panel, names)[panel.present], dtype=np.float64)
         years = panel.years[panel.present]

@@ -1,0 +1,91 @@
+"""What makes sampling fast must leave its results alone."""
+
+import numpy as np
+import pytest
+import torch
+from pandas.testing import assert_frame_equal
+from scipy import stats
+
+import saga
+from saga.config import ModelConfig, merge
+from saga.forecasters import predictor
+from saga.forecasters.neural import hardware
+from saga.forecasters.neural.integers import in_integers, input_peaks
+from saga.forecasters.neural.transformer import Transformer
+
+needs_integers = pytest.mark.skipif(not torch.cpu._is_vnni_supported(), reason="needs VNNI")
+
+
+@needs_integers
+@torch.inference_mode()
+def test_a_decoder_in_integers_is_close_to_the_exact_one():
+    torch.manual_seed(0)
+    network = Transformer(ModelConfig(width=48, layers=3, heads=4), 5, memory=3).eval()
+    history, later = torch.randn(2, 5, 48), torch.randn(6, 2, 40, 48)
+
+    def decode(decoder):
+        _, caches = network.prefill(history, 40, 6)
+        return torch.stack([decoder.step(year, caches) for year in later])
+
+    rounded = in_integers(network, input_peaks(network, lambda: decode(network)), torch.float32)
+    assert 0 < (decode(rounded) - decode(network)).std() < 0.02
+
+
+@needs_integers
+def test_integers_change_only_the_order_of_paths_and_keep_their_dependence(
+    model, simulate, tmp_path, monkeypatch
+):
+    model.save(tmp_path)
+    people = simulate(40, 2)
+
+    def forecast(frame):
+        return saga.load(tmp_path, compute={"device": "cpu"}).forecast(frame, horizon=8, paths=200)
+
+    plain = forecast(people)
+    monkeypatch.setattr(hardware, "_WIDE", 0)
+    rounded = forecast(people)
+    assert_frame_equal(rounded.annual, plain.annual, rtol=1e-4)
+    assert not rounded.paths.equals(plain.paths)
+    for column in ("q0.05", "q0.95"):
+        assert rounded.lifetime[column].mean() == pytest.approx(plain.lifetime[column].mean(), 0.01)
+    alone = forecast(people[people["person_id"] == people["person_id"].max()])
+    assert_frame_equal(alone.paths, rounded.paths.tail(len(alone.paths)).reset_index(drop=True))
+
+
+def test_threads_and_shards_do_not_change_a_forecast(model, simulate, monkeypatch):
+    people, threads = simulate(40, 2), torch.get_num_threads()
+    try:
+        torch.set_num_threads(1)
+        expected = model.forecast(people, horizon=16, paths=500).paths
+        torch.set_num_threads(2)
+        monkeypatch.setattr(predictor, "_DRAWS_AT_ONCE", 19 * 16 * 500)
+        assert_frame_equal(model.forecast(people, horizon=16, paths=500).paths, expected)
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(threads)
+
+
+def test_a_mean_varies_far_less_than_with_independent_paths_and_has_no_bias(model, simulate):
+    people, sums = simulate(8, 2), []
+    for seed in range(16):
+        (part,) = model.forecast(people, horizon=10, paths=200, config={"seed": seed}).stream()
+        sums.append(part.draws.sum(axis=1))
+    means = np.mean(sums, axis=2)
+    assert np.median(np.var(sums, axis=(0, 2)) / 200 / means.var(axis=0, ddof=1)) > 10
+
+    (many,) = model.forecast(people, horizon=10, paths=10_000).stream()
+    errors = means / many.draws.sum(axis=1).mean(axis=1) - 1
+    assert stats.ttest_1samp(errors.ravel(), 0).pvalue > 0.001
+
+
+def test_one_years_top_code_does_not_inflate_forecasts(simulate, small_settings):
+    frame, settings = simulate(1000, 1), merge(small_settings, {"training": {"steps": 200}})
+    year = frame.loc[frame["year"] == 2012, "earnings"]
+    coded = frame.copy()
+    coded.loc[year.index[year > year.quantile(0.98)], "earnings"] = 1000 * year.max()
+    new = simulate(300, 2)
+    clean, found = (
+        saga.fit(x, settings).forecast(new, origin=2010, horizon=3).annual["mean"].mean()
+        for x in (frame, coded)
+    )
+    assert found == pytest.approx(clean, rel=0.03)
