@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 import sys
@@ -17,6 +18,7 @@ try:
 except SagaError as error:
     sys.exit(f"error: {error}")
 
+logging.raiseExceptions = False  # or a full disk adds a traceback for every line of the log
 os.environ["SAGA_PYTHON"] = sys.executable
 # glibc otherwise returns each large temporary array to the system, which costs a fifth of the time.
 os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**28))

@@ -1,53 +1,48 @@
-"""Path sampling against transformers' GPT2Model with its key-value cache, in one run.
+"""Path sampling against transformers' GPT2Model with its key-value cache.
 
-    python benchmarks/sampling.py
-
-Ours is `Forecast.save` with every path: tokens, network, draws, tables and Parquet. The peer is
-the bare network of the same shape, with the history computed once. Needs the `benchmarks` extra.
+Ours is the whole forecast with every path written. The peer is the bare network of the same
+shape, with the history computed once, in its fastest precision and batch size.
 """
 
-import tempfile
-import time
+from itertools import product
 
-import pandas as pd
 import torch
+from harness import SHAPES, command, config_with, fastest, first_people, register, show
 from transformers import GPT2Config, GPT2Model
 
 import saga
-from saga.config import load_config
 from saga.conformal.calibration import Calibration
 from saga.forecasters.predictor import Predictor
 from saga.lifetime.calibration import SumCalibration
 from saga.panel.build import build_panel
-from saga.synthetic.register import CATEGORICAL, CONTINUOUS, Register
 
 WINDOW, YEARS, PATHS = 10, 20, 500
-SHAPES = [
-    ({"width": 64, "layers": 2, "heads": 4}, 96),
-    ({"width": 384, "layers": 6, "heads": 8}, 8),
-]
+PEOPLE = {64: 48, 384: 8}  # in the small run; the large one has ten times as many
 
 
-def seconds(work):
-    work()  # the first call compiles kernels
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
-def ours(name, shape, frame, people):
-    covariates = {"continuous": CONTINUOUS, "categorical": CATEGORICAL}
-    training = {"steps": 1, "batch_size": 4}  # weights do not change the cost
-    config = load_config(
-        {"panel": covariates, "model": shape | {"name": name}, "training": training}
-    )
+def untrained(name, shape, frame):
+    """Weights do not change the cost."""
+    config = config_with(model=shape | {"name": name}, training={"steps": 1, "batch_size": 4})
     panel = build_panel(frame, config.panel)
     predictor = Predictor.fit(panel.take(slice(24)), panel.take(slice(24, 26)), config)
-    model = saga.Model(predictor, Calibration(thresholds={"rank": {}}), SumCalibration())
-    chosen = frame[frame["person_id"].isin(panel.ids[panel.observed.sum(axis=1) > 30][:people])]
-    with tempfile.TemporaryDirectory() as out:
-        forecast = model.forecast(chosen, horizon=YEARS, paths=PATHS)
-        return 1000 * seconds(lambda: forecast.save(out, paths=True)) / people
+    return saga.Model(predictor, Calibration(thresholds={"rank": {}}), SumCalibration())
+
+
+def through_python(model, frame, people, folder):
+    chosen = first_people(frame, people)
+    forecast = model.forecast(chosen, horizon=YEARS)
+    return fastest(lambda: forecast.save(folder / "out", paths=True), 2) / people
+
+
+def through_the_command(model, frame, people, folder):
+    """The difference between the two sizes leaves out start-up."""
+    model.save(folder / "model")
+    taken = []
+    for size in (people, 10 * people):
+        first_people(frame, size).to_parquet(folder / "people.parquet")
+        files = folder / "model", folder / "people.parquet", "--out", folder / "out"
+        taken.append(command("forecast", *files, "--horizon", YEARS, "--save-paths").seconds)
+    return (taken[1] - taken[0]) / (9 * people)
 
 
 @torch.inference_mode()
@@ -55,23 +50,50 @@ def peer(shape, dtype, people):
     width = shape["width"]
     sizes = GPT2Config(n_embd=width, n_layer=shape["layers"], n_head=shape["heads"], vocab_size=1)
     network = GPT2Model(sizes).to(dtype).eval()
-    history, year = (torch.randn(*s, width, dtype=dtype) for s in ((1, WINDOW), (PATHS, 1)))
+    history = torch.randn(people, WINDOW, width, dtype=dtype)
+    year = torch.randn(people * PATHS, 1, width, dtype=dtype)
 
     def decode():
-        for _ in range(people):
-            cache = network(inputs_embeds=history, use_cache=True).past_key_values
-            cache.batch_repeat_interleave(PATHS)
-            for _ in range(YEARS - 1):
-                network(inputs_embeds=year, past_key_values=cache, use_cache=True)
+        cache = network(inputs_embeds=history, use_cache=True).past_key_values
+        cache.batch_repeat_interleave(PATHS)
+        for _ in range(YEARS - 1):
+            network(inputs_embeds=year, past_key_values=cache, use_cache=True)
 
-    return 1000 * seconds(decode) / people
+    return fastest(decode, 2 if width > 100 else 5) / people
 
 
-if __name__ == "__main__":
-    frame = pd.concat(observed for observed, _ in Register({1965: 200}, 1, 0.0).shards())
-    for shape, people in SHAPES:
-        best = min(peer(shape, dtype, people // 8) for dtype in (torch.float32, torch.bfloat16))
-        print(f"{shape}: peer {best:.0f} ms a person")
-        for name in ("saga_plus", "saga"):
-            own = ours(name, shape, frame, people)
-            print(f"  {name}: {own:.1f} ms a person, {best / own:.1f} times as fast", flush=True)
+@torch.inference_mode()
+def products(network, people=8):
+    """The decoder's matrix products alone, in the floating-point type that it would use."""
+    dtype = torch.bfloat16 if network.hardware.bfloat16 else torch.float32
+    layers = [x for x in network.backbone.modules() if isinstance(x, torch.nn.Linear)]
+    weights = [layer.weight.T.to(dtype) for layer in layers]
+    inputs = {len(w): torch.randn(people * PATHS, len(w), dtype=dtype) for w in weights}
+
+    def step():
+        for weight in weights:
+            inputs[len(weight)] @ weight
+
+    return fastest(step, 9) * (YEARS - 1) / people
+
+
+def main(folder):
+    frame, rows = register(700, [1965]), []
+    frame = frame[frame.groupby("person_id")["earnings"].transform("count") > 30]
+    for shape in SHAPES:
+        models = {name: untrained(name, shape, frame) for name in ("saga_plus", "saga")}
+        settings = product((torch.float32, torch.bfloat16), (1, 2))
+        best = min(peer(shape, *setting) for setting in settings)
+        for name, model in models.items():
+            python, own = (
+                way(model, frame, PEOPLE[shape["width"]], folder)
+                for way in (through_python, through_the_command)
+            )
+            limit = products(model.predictor.sampler.network)
+            times = {"peer": best, "command": own, "Python": python, "products": limit}
+            rows.append(
+                {"width": shape["width"], "model": name}
+                | {way: 1000 * taken for way, taken in times.items()}
+                | {"peer / command": best / own, "command / products": own / limit}
+            )
+    show(f"Sampling {PATHS} paths of {YEARS} years, ms a person", rows)

@@ -40,6 +40,7 @@ _NOT_STORED: dict[str, Any] = {
     "compute": True,
     "synthetic": True,
     "evaluation": True,
+    "training": {"micro_batch"},
     "panel": {"path", "encoding", "decimal", "sheet"},
 }
 _FIXED_BY_FIT = (

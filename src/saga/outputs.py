@@ -60,11 +60,11 @@ class OutputFolder:
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=self._nearest) as folder:
             yield Path(folder)
             written = sorted(file.name for file in Path(folder).iterdir())
+            Path(folder, self._list.name).write_text("\n".join(written), "utf-8")
             self.path.mkdir(parents=True, exist_ok=True)
-            for name in self._ours:
+            for name in self._ours:  # from here on nothing needs room on the disk
                 (self.path / name).unlink(missing_ok=True)
-            self._list.write_text("\n".join(written), "utf-8")
-            for name in written:
+            for name in (self._list.name, *written):
                 Path(folder, name).replace(self.path / name)
 
 

@@ -1,6 +1,7 @@
 """The state of a training run, kept on disk so that a killed run can go on."""
 
 import hashlib
+import io
 import time
 from pathlib import Path
 from typing import Any
@@ -38,5 +39,6 @@ class Checkpoint:
         due = time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES
         if self.file and due and torchrun.rank() == 0:
             with atomic(self.file) as staged:
-                torch.save(state, staged)
+                torch.save(state, buffer := io.BytesIO())  # to a file, it hides a full disk
+                staged.write_bytes(buffer.getbuffer())
             self._saved_at = time.monotonic()

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from saga.config import Config
 from saga.forecasters.base import Forecaster
@@ -77,7 +77,8 @@ class NeuralForecaster(Forecaster):
             "history": self.history.model_dump(),
         }
         (directory / "forecaster.json").write_text(json.dumps(stored), encoding="utf-8")
-        save_file(self.network.state_dict(), directory / "weights.safetensors")
+        # save_file would hide a full disk in its own error, and let only the owner read the file.
+        (directory / "weights.safetensors").write_bytes(save(self.network.state_dict()))
 
     @classmethod
     def load(cls, directory: Path, config: Config) -> Self:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -30,6 +30,7 @@ def input_peaks(network: Transformer, run: Callable[[], object]) -> list[float]:
 def in_integers(network: Transformer, peaks: list[float], dtype: torch.dtype) -> Transformer:
     """`input_peaks` fix the rounding in advance, so that no path's depends on another's."""
     network = copy.deepcopy(network)
+    block: Any
     for k, block in enumerate(network.blocks):
         *signed, peak = peaks[4 * k : 4 * k + 4]
         project, merge, outer = (_Grid(x / _TOP, _TOP + 1) for x in signed)
@@ -61,7 +62,7 @@ class _Linear(nn.Module):
         packed = torch.ops.onednn.qlinear_prepack(weight, None)
         self.grid = grid
         self.weights = packed, steps, torch.zeros(len(steps), dtype=torch.long), layer.bias.detach()
-        self.output = (
+        self.output: tuple[object, ...] = (
             (*output, None, "gelu", [], "none")
             if isinstance(output, _Grid)
             else (1.0, 0, output, "none", [], "")

@@ -25,6 +25,7 @@ def main(step: Callable[..., None]) -> None:
         handlers=[logging.StreamHandler(), *to_file],
     )
     logging.captureWarnings(True)
+    logging.raiseExceptions = False  # a full disk should be reported once
     log.setLevel(logging.INFO if first else logging.ERROR)
     try:
         with ExitStack() as files:

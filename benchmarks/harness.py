@@ -1,0 +1,71 @@
+"""What the speed benchmarks share: clocks, the `saga` command, and a simulated panel."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+import yaml
+
+from saga.config import load_config
+from saga.synthetic.register import CATEGORICAL, CONTINUOUS, Register
+
+ROOT = Path(__file__).parents[1]
+SHAPES = [{"width": 64, "layers": 2, "heads": 4}, {"width": 384, "layers": 6, "heads": 8}]
+SETTINGS = {
+    "panel": {"continuous": list(CONTINUOUS), "categorical": list(CATEGORICAL), "groups": ["sex"]},
+    "lifetime": {"last_age": 64},
+}
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float  # of the largest process
+
+
+def seconds(work, *arguments):
+    began = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - began
+
+
+def fastest(work, repeats=3):
+    """The first call compiles kernels, so the best of a few counts."""
+    return min(seconds(work) for _ in range(repeats))
+
+
+def command(*arguments):
+    program = [sys.executable, "-c", "from saga.cli import main; main()", *map(str, arguments)]
+    began = time.perf_counter()
+    process = subprocess.Popen(program, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    messages = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(messages)
+    return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9)
+
+
+def register(people, cohorts=range(1960, 1985)):
+    shards = Register(dict.fromkeys(cohorts, people // len(cohorts)), 7, 0.015).shards()
+    return pd.concat((observed for observed, _ in shards), ignore_index=True)
+
+
+def first_people(frame, people):
+    return frame[frame["person_id"].isin(frame["person_id"].unique()[:people])]
+
+
+def config_with(**changes):
+    return load_config(SETTINGS).override(changes)
+
+
+def write_yaml(settings, path):
+    path.write_text(yaml.safe_dump(settings), "utf-8")
+    return path
+
+
+def show(title, rows):
+    print(f"\n{title}\n{pd.DataFrame(rows).to_string(index=False, float_format='{:.4g}'.format)}")
+    sys.stdout.flush()
