@@ -27,12 +27,8 @@ def atomic(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def checkpoints_in(folder: Path) -> Iterator[dict[str, dict[str, str]]]:
-    """Yield the setting that puts checkpoints in `folder`. Only an interruption leaves it there."""
-    try:
-        yield {"compute": {"checkpoints": str(folder)}}
-    except SagaError:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
+    """Yield the setting that puts checkpoints in `folder`, and remove them if all goes well."""
+    yield {"compute": {"checkpoints": str(folder)}}
     shutil.rmtree(folder, ignore_errors=True)
 
 

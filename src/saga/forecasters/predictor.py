@@ -22,6 +22,7 @@ from saga.progress import log, track
 
 _DRAWS_AT_ONCE = 8_000_000
 _HORIZON_STEP = 4  # people whose horizons are this close are simulated together
+_BAND_PEOPLE = 32  # in multiples of this, since a network pads a part-filled block
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ class Predictor:
     def blocks(self, selection: Selection, years: int, label: str) -> Iterator[Block]:
         """The selected people, few enough at a time for `years` of paths to fit in memory."""
         size = max(_DRAWS_AT_ONCE // (max(years, 1) * self.config.sampling.paths), 1)
+        size = size // _BAND_PEOPLE * _BAND_PEOPLE or size
         batches = selection.panel.batches(size)
         for rows, people in track(batches, -(-len(selection.panel) // size), label):
             windows = people.window(selection.origin[rows], self.config.window.years)
@@ -114,8 +116,7 @@ class Predictor:
         longest = int(horizon.max())
         draws = np.zeros((len(horizon), longest, self.config.sampling.paths), np.float32)
         shown = self._shown(block)
-        band = np.where(horizon > 0, (longest - horizon) // _HORIZON_STEP, -1)
-        for rows in (band == k for k in np.unique(band[band >= 0])):
+        for rows in _bands(horizon):
             windows, years = shown.take(rows), int(horizon[rows].max())
             draws[rows, :years] = self.sampler.sample(windows, years, self._noise(windows))
         return self._in_money(draws, block, np.arange(1, longest + 1))
@@ -138,3 +139,10 @@ class Predictor:
         if not finite.all():
             raise SagaError(f"the forecast for person {block.people.ids[~finite][0]} is not finite")
         return draws
+
+
+def _bands(horizon: np.ndarray) -> list[np.ndarray]:
+    """The rows with a positive horizon, grouped from the longest to the shortest."""
+    order = np.argsort(-horizon, kind="stable")[: np.count_nonzero(horizon > 0)]
+    starts = np.flatnonzero(np.diff((horizon.max() - horizon[order]) // _HORIZON_STEP)) + 1
+    return [rows for rows in np.split(order, starts + -starts % _BAND_PEOPLE) if len(rows)]

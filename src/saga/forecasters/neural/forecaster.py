@@ -52,6 +52,7 @@ class NeuralForecaster(Forecaster):
             cost=noise.paths,
         )
 
+    @torch.inference_mode()
     def _in_blocks(
         self, draw: Callable[[Panel, Noise], np.ndarray], windows: Panel, noise: Noise, cost: float
     ) -> np.ndarray:
@@ -60,15 +61,11 @@ class NeuralForecaster(Forecaster):
 
         `cost` is the memory that a person needs, counted in paths.
         """
-        hardware = self.network.hardware
-        size = int(np.clip(hardware.paths_at_once // cost // 8 * 8, 1, 256))
-
-        @torch.inference_mode()
-        def block(first: int) -> np.ndarray:
+        size = int(np.clip(self.network.hardware.paths_at_once // cost // 8 * 8, 1, 256))
+        blocks = []
+        for first in range(0, len(windows), size):
             rows = np.arange(first, first + size).clip(max=len(windows) - 1)
-            return draw(windows.take(rows), noise.take(rows))
-
-        blocks = hardware.map(block, range(0, len(windows), size))
+            blocks.append(draw(windows.take(rows), noise.take(rows)))
         return np.concatenate(blocks)[: len(windows)]
 
     def save(self, directory: Path) -> None:

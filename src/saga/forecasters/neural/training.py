@@ -148,12 +148,6 @@ def train(network: Network, panel: Panel, validation: Panel, config: Config) -> 
 @contextmanager
 def _joined(network: Network) -> Iterator[None]:
     device = network.hardware.device
-    if device.type == "cuda":
-        if torchrun.local_rank() >= (found := torch.cuda.device_count()):
-            # Not a SagaError, which would discard the checkpoint of a run that can still go on.
-            raise OSError(f"each process needs a GPU of its own, and PyTorch finds only {found}")
-        torch.cuda.set_device(torchrun.local_rank())
-        network.to(device)  # "cuda" now means this process's GPU
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     log.info("training in %d processes on %s", torchrun.processes(), device.type)
     try:

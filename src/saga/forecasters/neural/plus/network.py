@@ -68,8 +68,7 @@ class PlusNetwork(Network):
 
     @cached_property
     def _in_integers(self) -> Transformer:
-        dtype = torch.bfloat16 if self.hardware.bfloat16 else torch.float32
-        return in_integers(self.backbone, self.statistics.peaks, dtype)
+        return in_integers(self.backbone, self.statistics.peaks, self.hardware.dtype)
 
     def encode(self, panel: Panel) -> Batch:
         return self._encode(panel, 0)[0]
@@ -182,6 +181,9 @@ class PlusNetwork(Network):
         age, slack = (batch[key][:, self.window :] for key in ("age", "slack"))
         next_year = self.head.target(torch.ones_like(years), age, slack)
         in_leg = self.head.target((years - reach) % leg + 1, age, slack)
+        # With one type throughout, no sum in the loop needs a conversion.
+        state, dtype = self.head.state(state), self.hardware.dtype
+        state, later, next_year, in_leg = (x.to(dtype) for x in (state, later, next_year, in_leg))
         summary = summary.branch(noise.paths)
 
         def draw(
@@ -192,7 +194,7 @@ class PlusNetwork(Network):
             return Mixture(outputs, anchor).draw(*luck)
 
         scores = direct.new_empty(len(windows), horizon, noise.paths)
-        state = self.head.state(state)[:, None].expand(-1, noise.paths, -1)
+        state = state[:, None].expand(-1, noise.paths, -1)
         anchor = summary.means[0, 0]
         for year in range(horizon):
             # The network knows only histories with the panel's own rhythm of waves. So a year
