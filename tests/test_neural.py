@@ -192,3 +192,14 @@ def test_a_mixtures_density_quantiles_and_draws_agree(seed):
     assert (draws[:, None] <= grid[::500]).float().mean(0) == pytest.approx(
         cumulative[::500], abs=0.01
     )
+
+
+def test_pooled_quantiles_are_those_of_all_the_paths_draws():
+    torch.manual_seed(0)
+    outputs, anchor = torch.randn(2, 30, OUTPUTS), torch.randn(2, 30)
+    levels = torch.linspace(0.3, 0.999, 40).expand(2, -1)
+    found = Mixture(outputs, anchor).pooled_quantiles(levels)
+    many = Mixture(outputs.repeat(1, 4000, 1), anchor.repeat(1, 4000))
+    draws = many.draw(torch.rand(2, 120_000), torch.rand(2, 120_000))
+    shares = (draws[:, None] <= found[..., None]).float().mean(2)
+    assert shares.numpy() == pytest.approx(levels.numpy(), abs=0.005)

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from torch.special import ndtr, ndtri
+from torch.special import ndtri
 
 COMPONENTS = 4
 OUTPUTS = 1 + 5 * COMPONENTS
@@ -66,23 +66,39 @@ class Mixture:
 
     def quantiles(self, levels: Tensor) -> Tensor:
         """(..., M) scores at `levels` (..., M), which broadcast against the distributions."""
-        weights, modes, below, above = (
-            x[..., None] for x in (self.logits.softmax(0), self.modes, self.below, self.above)
-        )
-        # In probits the distribution function is nearly straight between these points.
+        parts = [x[..., None] for x in (self.logits.softmax(0), self.modes, self.below, self.above)]
+        _, modes, below, above = parts
         steps = torch.linspace(-4.5, 4.5, 19, device=levels.device)
         points = modes + torch.where(steps < 0, below, above) * steps
         grid = points.movedim(0, -2).flatten(-2).sort().values
-        side = torch.where(grid < modes, below, above)
-        mass = below + side * (2 * ndtr((grid - modes) / side) - 1)
-        shares = (weights / (below + above) * mass).sum(0)
-        probits = ndtri(shares.clamp(_EDGE, 1 - _EDGE)).cummax(-1).values
+        return _invert(parts, self.zero_logit.sigmoid()[..., None], grid, levels)
 
-        p_zero = self.zero_logit.sigmoid()[..., None]
-        wanted = ndtri(((levels - p_zero) / (1 - p_zero + _EDGE)).clamp(4 * _EDGE, 1 - 8 * _EDGE))
-        left = (torch.searchsorted(probits, wanted) - 1).clamp(0, grid.shape[-1] - 2)
-        slopes = grid.diff() / probits.diff().clamp_min(_EDGE)
-        score = grid.gather(-1, left) + slopes.gather(-1, left) * (
-            wanted - probits.gather(-1, left)
-        )
-        return score.masked_fill(levels < p_zero, ZERO)
+    def pooled_quantiles(self, levels: Tensor) -> Tensor:
+        """(N, M) scores at `levels` (N, M) of each person's (N, paths) distributions together."""
+        earning = (-self.zero_logit).sigmoid().clamp_min(_EDGE)
+        weights = self.logits.softmax(0) * (earning / earning.sum(1, keepdim=True))
+        centre = (weights * self.modes).sum((0, 2))[:, None]
+        variance = (self.modes - centre) ** 2 + (self.below**2 + self.above**2) / 2
+        steps = torch.linspace(-2.6, 2.6, 32, device=levels.device).sinh()
+        grid = centre + (weights * variance).sum((0, 2))[:, None].sqrt() * steps
+        parts = [
+            x.mT.flatten(0, 1)[..., None] for x in (weights, self.modes, self.below, self.above)
+        ]
+        return _invert(parts, 1 - earning.mean(1, keepdim=True), grid, levels)
+
+
+def _invert(parts: list[Tensor], p_zero: Tensor, grid: Tensor, levels: Tensor) -> Tensor:
+    """Read the distribution function off `grid` (..., points), between whose points it must be
+    nearly straight in probits. `parts` are weights, modes and spreads, (components, ..., 1)."""
+    weights, modes, below, above = parts
+    gap = (grid - modes).mul_(math.sqrt(0.5))
+    side = torch.lerp(below, above, gap.sign().clamp_(min=0))
+    mass = gap.div_(side).erf_().mul_(side).add_(below)
+    shares = mass.mul_(weights / (below + above)).sum(0)
+    probits = ndtri(shares.clamp(_EDGE, 1 - _EDGE)).cummax(-1).values
+
+    wanted = ndtri(((levels - p_zero) / (1 - p_zero + _EDGE)).clamp(4 * _EDGE, 1 - 8 * _EDGE))
+    left = (torch.searchsorted(probits, wanted) - 1).clamp(0, grid.shape[-1] - 2)
+    slopes = grid.diff() / probits.diff().clamp_min(_EDGE)
+    score = grid.gather(-1, left) + slopes.gather(-1, left) * (wanted - probits.gather(-1, left))
+    return score.masked_fill(levels < p_zero, ZERO)

@@ -25,6 +25,7 @@ _ORIGIN_WEIGHT = 3.0  # forecasts are made from the origin; other years only len
 _ZERO_WEIGHT = 2.0
 _SHORT_SHARE = 0.7  # of batches stop soon after the origin, which buys more origins a second
 _MAX_SCORE = 12.0
+_GOLDEN = 0.618034
 
 
 class Head(nn.Module):
@@ -137,7 +138,7 @@ class PlusNetwork(Network):
         horizon = torch.arange(score.shape[1], device=score.device) - packing.position[:, None]
         generator = None if self.training else torch.Generator(score.device).manual_seed(0)
         draw = torch.rand(len(horizon), 1, generator=generator, device=score.device)
-        draw = (draw + 0.618 * horizon).frac()  # one draw, spread evenly over the horizons
+        draw = (draw + _GOLDEN * horizon).frac()  # one draw, spread evenly over the horizons
         chosen = (draw * horizon < 1) | (packing.position == self.window - 1)[:, None]
         informed = packing.pack(known.cumsum(1) > 0)[:, None]
         usable = informed & (horizon > 0) & known[packing.person]
@@ -149,26 +150,32 @@ class PlusNetwork(Network):
         batch, _ = self._encode(windows, int(horizons.max()))
         tokens = self.earnings(batch["summary"]) + self._context(batch, self.window)
         state, _ = self.backbone.prefill(tokens, 0, 0)
-        scores = self._direct(state, batch, self.tensor(horizons), noise)
+        scores = self._direct(state, batch, self.tensor(horizons), self._levels(noise, horizons))
         return self._money(scores, windows, horizons)
 
-    def _direct(self, state: Tensor, batch: Batch, horizons: Tensor, noise: Noise) -> Tensor:
-        """(N, len(horizons), M) scores at evenly spaced levels, randomly offset for no bias."""
+    def _levels(self, noise: Noise, horizons: np.ndarray) -> Tensor:
+        """(N, len(horizons), M) evenly spaced levels. A random offset removes any bias, and
+        turning it by the golden ratio each year makes the errors of a sum cancel."""
+        offsets = self.tensor((noise.offset() + _GOLDEN * horizons) % 1)
+        return (torch.arange(noise.paths, device=offsets.device) + offsets[..., None]) / noise.paths
+
+    def _direct(self, state: Tensor, batch: Batch, horizons: Tensor, levels: Tensor) -> Tensor:
+        """(N, len(horizons), M) scores at these levels."""
         wanted = len(horizons)
+        levels = F.pad(levels, (0, 0, 0, -wanted % 4))
         horizons = F.pad(horizons, (0, -wanted % 4), value=1)  # see `NeuralForecaster._in_blocks`
         column = self.window - 1 + horizons
         target = self.head.target(horizons, batch["age"][:, column], batch["slack"][:, column])
         outputs = self.head.output(self.head.state(state)[:, None] + target)
-        levels = (np.arange(noise.paths) + noise.offset()) / noise.paths
         mixture = Mixture(outputs, batch["summary"][:, -1:, 0])
-        return mixture.quantiles(self.tensor(levels)[:, None])[:, :wanted].clamp(max=_MAX_SCORE)
+        return mixture.quantiles(levels)[:, :wanted].clamp(max=_MAX_SCORE)
 
     def roll_out(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         """Simulate year by year. A year's draws only decide the order of the paths, which then
         take the values of a direct forecast, so that errors cannot pile up.
 
-        Within reach that forecast is the origin's. Beyond, it is one draw for each path from
-        its own state at the start of the current leg.
+        Within reach that forecast is the origin's. Beyond, it pools the forecasts from each
+        path's own state at the start of the current leg.
         """
         batch, summary = self._encode(windows, horizon)
         window, later = self._context(batch, self.window + horizon).split([self.window, horizon], 1)
@@ -176,7 +183,8 @@ class PlusNetwork(Network):
         state, caches = self.backbone.prefill(tokens, noise.paths, horizon)
         reach, stride = self.statistics.reach, self.statistics.stride
         years = self.tensor(np.arange(horizon))
-        direct = self._direct(state, batch, years[:reach] + 1, noise)
+        levels = self._levels(noise, np.arange(1, horizon + 1))
+        direct = self._direct(state, batch, years[:reach] + 1, levels[:, :reach])
         leg = stride * max(reach // (2 * stride), 1)
         age, slack = (batch[key][:, self.window :] for key in ("age", "slack"))
         next_year = self.head.target(torch.ones_like(years), age, slack)
@@ -186,12 +194,10 @@ class PlusNetwork(Network):
         state, later, next_year, in_leg = (x.to(dtype) for x in (state, later, next_year, in_leg))
         summary = summary.branch(noise.paths)
 
-        def draw(
-            state: Tensor, anchor: Tensor, luck: tuple[Tensor, Tensor], target: Tensor
-        ) -> Tensor:
+        def forecast(state: Tensor, anchor: Tensor, target: Tensor) -> Mixture:
             with self.hardware.autocast():
                 outputs = self.head.output(state + target[:, None])
-            return Mixture(outputs, anchor).draw(*luck)
+            return Mixture(outputs, anchor)
 
         scores = direct.new_empty(len(windows), horizon, noise.paths)
         state = state[:, None].expand(-1, noise.paths, -1)
@@ -208,15 +214,16 @@ class PlusNetwork(Network):
                     tokens = self.earnings(features) + later[:, year - 1, None]
                     state = self.head.state(self.decoder.step(tokens, caches))
                 anchor = features[..., 0]
-            now = state, anchor, luck
+            now = state, anchor
             if year < reach:
                 values = direct[:, year]
             else:
                 if (year - reach) % leg == 0:
                     leg_start = now
-                values = draw(*leg_start, in_leg[:, year]).sort().values
-                values = F.threshold(values.clamp(max=_MAX_SCORE), ZERO, ZERO)
-            keys = draw(*now, next_year[:, year]) + self.statistics.pull * summary.standing
+                pooled = forecast(*leg_start, in_leg[:, year]).pooled_quantiles(levels[:, year])
+                values = pooled.clamp(max=_MAX_SCORE)
+            keys = forecast(*now, next_year[:, year]).draw(*luck)
+            keys += self.statistics.pull * summary.standing
             scores[:, year].scatter_(1, keys.argsort(), values)
         return self._money(scores, windows, np.arange(1, horizon + 1))
 
