@@ -1,6 +1,5 @@
 """What the speed benchmarks share: clocks, the `saga` command, and a simulated panel."""
 
-import os
 import subprocess
 import sys
 import time
@@ -19,6 +18,11 @@ SETTINGS = {
     "panel": {"continuous": list(CONTINUOUS), "categorical": list(CATEGORICAL), "groups": ["sex"]},
     "lifetime": {"last_age": 64},
 }
+_MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -38,14 +42,15 @@ def fastest(work, repeats=3):
 
 
 def command(*arguments):
+    """A small process in between measures, since a child inherits its parent's peak memory."""
     program = [sys.executable, "-c", "from saga.cli import main; main()", *map(str, arguments)]
     began = time.perf_counter()
-    process = subprocess.Popen(program, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    messages = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(messages)
-    return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9)
+    done = subprocess.run(
+        [sys.executable, "-c", _MEASURE, *program], capture_output=True, text=True
+    )
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return Cost(time.perf_counter() - began, int(done.stdout.split()[-1]) * 1024 / 1e9)
 
 
 def register(people, cohorts=range(1960, 1985)):

@@ -13,7 +13,7 @@ from saga.panel.build import build_panel
 from saga.panel.scales import paper_scale
 from saga.panel.selection import select
 
-ORIGIN, YEARS, PEOPLE, PATHS = 2002, 20, 500, 64
+ORIGIN, YEARS, PEOPLE, PATHS = 2002, 20, 250, 64
 RECIPES = {64: {"steps": 400}, 384: {"steps": 200, "batch_size": 64, "learning_rate": 0.001}}
 
 
@@ -39,7 +39,7 @@ def main(folder):
         )
         panel = build_panel(frame, config.panel)
         part = np.arange(len(panel)) % (len(panel) // PEOPLE)
-        short = panel.take(part > 0).until(ORIGIN + 4)
+        short = panel.take(part > 0).until(ORIGIN)
         validating = np.arange(len(short)) % 10 == 0
         predictor = Predictor.fit(short.take(~validating), short.take(validating), config)
         predictor.save(folder)

@@ -1,10 +1,9 @@
 """Path sampling against transformers' GPT2Model with its key-value cache.
 
 Ours is the whole forecast with every path written. The peer is the bare network of the same
-shape, with the history computed once, in its fastest precision and batch size.
+shape, with the history computed once, in its fastest precision and batch size. The tuned
+peer also swaps GPT-2's activation for the fused one that we use.
 """
-
-from itertools import product
 
 import torch
 from harness import SHAPES, command, config_with, fastest, first_people, register, show
@@ -17,7 +16,7 @@ from saga.lifetime.calibration import SumCalibration
 from saga.panel.build import build_panel
 
 WINDOW, YEARS, PATHS = 10, 20, 500
-PEOPLE = {64: 48, 384: 8}  # in the small run; the large one has ten times as many
+PEOPLE = {64: 32, 384: 8}  # in the small run; the large one has ten times as many
 
 
 def untrained(name, shape, frame):
@@ -46,9 +45,10 @@ def through_the_command(model, frame, people, folder):
 
 
 @torch.inference_mode()
-def peer(shape, dtype, people):
+def peer(shape, activation, dtype, people):
     width = shape["width"]
     sizes = GPT2Config(n_embd=width, n_layer=shape["layers"], n_head=shape["heads"], vocab_size=1)
+    sizes.activation_function = activation
     network = GPT2Model(sizes).to(dtype).eval()
     history = torch.randn(people, WINDOW, width, dtype=dtype)
     year = torch.randn(people * PATHS, 1, width, dtype=dtype)
@@ -64,7 +64,7 @@ def peer(shape, dtype, people):
 
 @torch.inference_mode()
 def products(network, people=8):
-    """The decoder's matrix products alone, in the floating-point type that it would use."""
+    """The decoder's matrix products alone, in floating point even where it uses integers."""
     dtype = torch.bfloat16 if network.hardware.bfloat16 else torch.float32
     layers = [x for x in network.backbone.modules() if isinstance(x, torch.nn.Linear)]
     weights = [layer.weight.T.to(dtype) for layer in layers]
@@ -82,15 +82,24 @@ def main(folder):
     frame = frame[frame.groupby("person_id")["earnings"].transform("count") > 30]
     for shape in SHAPES:
         models = {name: untrained(name, shape, frame) for name in ("saga_plus", "saga")}
-        settings = product((torch.float32, torch.bfloat16), (1, 2))
-        best = min(peer(shape, *setting) for setting in settings)
+        settings = [(torch.float32, 1), (torch.bfloat16, 1), (torch.bfloat16, 2)]
+        best, tuned = (
+            min(peer(shape, activation, *setting) for setting in settings)
+            for activation in ("gelu_new", "gelu")
+        )
         for name, model in models.items():
             python, own = (
                 way(model, frame, PEOPLE[shape["width"]], folder)
                 for way in (through_python, through_the_command)
             )
             limit = products(model.predictor.sampler.network)
-            times = {"peer": best, "command": own, "Python": python, "products": limit}
+            times = {
+                "peer": best,
+                "tuned peer": tuned,
+                "command": own,
+                "Python": python,
+                "products": limit,
+            }
             rows.append(
                 {"width": shape["width"], "model": name}
                 | {way: 1000 * taken for way, taken in times.items()}

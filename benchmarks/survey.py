@@ -1,9 +1,10 @@
 """saga_plus, with default settings, against strong peers on held-out people of a real survey.
 
-    python benchmarks/survey.py nlsy79.parquet [--config examples/nlsy79.yaml] [--chronos]
+    python benchmarks/survey.py nlsy79.parquet [--config FILE] [--all-folds] [--chronos]
 
 The score is the CRPS of log(max(y, 1)) over 19 quantiles, unweighted. The people held out are
-the workflow's test people. `--chronos` needs the `benchmarks` extra, and downloads Chronos-2.
+the workflow's test people; `--all-folds` goes on to hold out everyone else, a fifth at a time.
+`--chronos` needs the `benchmarks` extra, and downloads Chronos-2.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from saga.config import load_config
 from saga.panel.build import build_panel
 from saga.panel.selection import assign_splits, select
 
+FOLDS = 5
 LEVELS = np.arange(1, 20) / 20
 TREES = {"learning_rate": 0.05, "num_leaves": 12, "min_data_in_leaf": 40, "verbosity": -1}
 TREES |= {"feature_fraction": 0.4, "bagging_fraction": 0.8, "bagging_freq": 1, "max_bin": 63}
@@ -87,34 +89,48 @@ def mean_and_error(values):
     return f"{values.mean():+.4g} ({values.std() / len(values) ** 0.5:.2g})"
 
 
-def main(path, config, with_chronos):
-    frame, horizons = pd.read_parquet(path), config.evaluation.horizons
-    panel = build_panel(frame, config.panel)
-    is_test = assign_splits(panel, config, with_test=True) == "test"
+def held_out_scores(frame, panel, is_test, config, with_chronos):
+    """One row for each held-out person and horizon with a known outcome."""
     known, held_out = People(panel.take(~is_test), config), People(panel.take(is_test), config)
     in_test = frame[config.panel.columns.person].isin(panel.ids[is_test])
-
-    began = time.perf_counter()
+    horizons, began = config.evaluation.horizons, time.perf_counter()
     model = saga.fit(frame[~in_test], config)
-    print(f"saga.fit: {time.perf_counter() - began:.0f} s")
+    print(f"saga.fit: {time.perf_counter() - began:.0f} s", flush=True)
     annual = model.forecast(frame[in_test], horizon=max(horizons), quantiles=LEVELS).annual
     peers = {"two-part LightGBM": {h: two_part_trees(known, held_out, h) for h in horizons}}
     if with_chronos:
         peers["Chronos-2"] = chronos(held_out, horizons)
 
-    rows = {}
-    for h in horizons:
-        seen = ~np.isnan(held_out.outcomes[h])
-        outcome, own = held_out.outcomes[h][seen], annual[annual["horizon"] == h][seen]
-        score = crps(logs(own.filter(regex=r"^q0").to_numpy()), outcome)
-        row = rows[f"h = {h}"] = {"people": len(outcome), "saga_plus": f"{score.mean():.4f}"}
-        for name, quantiles in peers.items():
-            rival = crps(quantiles[h][seen], outcome)
-            row[name] = f"{rival.mean():.4f}"
-            row[f"gain over {name}, %"] = mean_and_error(100 * (rival - score) / rival.mean())
-        row["mean, % off"] = mean_and_error(100 * (own["mean"] - outcome) / outcome.mean())
-        row["zero share, points off"] = mean_and_error(100 * (own["p_zero"] - (outcome == 0)))
-    print(pd.DataFrame(rows).to_string())
+    rows = []
+    for h, outcome in held_out.outcomes.items():
+        own = annual[annual["horizon"] == h]
+        scores = {name: crps(quantiles[h], outcome) for name, quantiles in peers.items()}
+        scores["saga_plus"] = crps(logs(own.filter(regex=r"^q0").to_numpy()), outcome)
+        rows.append(own[["horizon", "mean", "p_zero"]].assign(outcome=outcome, **scores))
+    return pd.concat(rows).dropna(subset="outcome")
+
+
+def summary(scores):
+    outcome, own = scores["outcome"], scores["saga_plus"]
+    row = {"people": len(scores), "saga_plus": f"{own.mean():.4f}"}
+    for name, rival in scores.filter(["two-part LightGBM", "Chronos-2"]).items():
+        row[name] = f"{rival.mean():.4f}"
+        row[f"gain over {name}, %"] = mean_and_error(100 * (rival - own) / rival.mean())
+    row["mean, % off"] = mean_and_error(100 * (scores["mean"] - outcome) / outcome.mean())
+    row["zero share, points off"] = mean_and_error(100 * (scores["p_zero"] - (outcome == 0)))
+    return pd.Series(row)
+
+
+def main(path, config, folds, with_chronos):
+    frame = pd.read_parquet(path)
+    panel = build_panel(frame, config.panel)
+    fold = np.random.default_rng(config.seed).integers(1, FOLDS, len(panel))
+    fold[assign_splits(panel, config, with_test=True) == "test"] = 0
+    scores = []
+    for k in range(folds):
+        scores.append(held_out_scores(frame, panel, fold == k, config, with_chronos))
+        if k in (0, folds - 1):
+            print(pd.concat(scores).groupby("horizon").apply(summary).T.to_string(), flush=True)
 
 
 if __name__ == "__main__":
@@ -122,5 +138,7 @@ if __name__ == "__main__":
     parser.add_argument("panel")
     parser.add_argument("--config", default="examples/nlsy79.yaml")
     parser.add_argument("--chronos", action="store_true")
+    parser.add_argument("--all-folds", action="store_true")
     arguments = parser.parse_args()
-    main(arguments.panel, load_config(arguments.config), arguments.chronos)
+    folds = FOLDS if arguments.all_folds else 1
+    main(arguments.panel, load_config(arguments.config), folds, arguments.chronos)

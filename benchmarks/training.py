@@ -32,7 +32,7 @@ def ours(name, shape, panel):
         return seconds(training.train, network, panel, panel.take(slice(4)), config), sum(years)
 
     steps = STEPS[shape["width"]]
-    _, (short, few), (long, many) = (run(n) for n in (2 * steps, 1, steps))
+    _, (short, few), (long, many) = (run(n) for n in (2 * steps, 1, steps + 1))
     return (many - few) / (long - short)
 
 

@@ -203,3 +203,11 @@ def test_pooled_quantiles_are_those_of_all_the_paths_draws():
     draws = many.draw(torch.rand(2, 120_000), torch.rand(2, 120_000))
     shares = (draws[:, None] <= found[..., None]).float().mean(2)
     assert shares.numpy() == pytest.approx(levels.numpy(), abs=0.005)
+
+
+@pytest.mark.parametrize("outlier", [-3.0, 3.0])
+def test_a_lone_far_path_gives_pooled_quantiles_near_its_own(outlier):
+    outputs, anchor = torch.zeros(1, 500, OUTPUTS), torch.zeros(1, 500)
+    outputs[..., 0], outputs[..., 1], anchor[0, 0] = -30, 30, outlier  # one narrow component
+    found = Mixture(outputs, anchor).pooled_quantiles(torch.tensor([[0.0005, 0.9995]]))
+    assert 1 < found.abs().max() < 4

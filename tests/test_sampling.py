@@ -78,14 +78,16 @@ def test_a_mean_varies_far_less_than_with_independent_paths_and_has_no_bias(mode
     assert stats.ttest_1samp(errors.ravel(), 0).pvalue > 0.001
 
 
-def test_one_years_top_code_does_not_inflate_forecasts(simulate, small_settings):
-    frame, settings = simulate(1000, 1), merge(small_settings, {"training": {"steps": 200}})
-    year = frame.loc[frame["year"] == 2012, "earnings"]
-    coded = frame.copy()
-    coded.loc[year.index[year > year.quantile(0.98)], "earnings"] = 1000 * year.max()
-    new = simulate(300, 2)
-    clean, found = (
-        saga.fit(x, settings).forecast(new, origin=2010, horizon=3).annual["mean"].mean()
-        for x in (frame, coded)
-    )
-    assert found == pytest.approx(clean, rel=0.03)
+def test_training_ignores_how_high_one_years_top_code_is(simulate, small_settings, tmp_path):
+    frame = simulate(300, 1)
+    quick = {"training": {"steps": 20}, "economy": {"wage_index": {2000: 1, 2015: 1}}}
+    top = frame.loc[frame["year"] == 2015, "earnings"].nlargest(10).index
+    networks = []
+    for factor in (3, 5):
+        coded = frame.copy()
+        coded.loc[top, "earnings"] = factor * frame["earnings"].max()
+        model = saga.fit(coded, merge(small_settings, quick))
+        networks.append(model.predictor.sampler.network.state_dict())
+    torch.testing.assert_close(*networks, rtol=0, atol=0)
+    model.save(tmp_path)
+    assert "ceiling" not in (tmp_path / "forecaster.json").read_text()

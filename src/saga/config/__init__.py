@@ -155,7 +155,8 @@ class Compute(Section):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """Where networks run. `auto`: CUDA if there is a GPU."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """Precision of matrix products. `auto`: bfloat16 where the hardware has it."""
+    """Precision of matrix products. `auto`: bfloat16 where the hardware has it, and 8-bit
+    integers for the simulated years of a wide `saga_plus` on a CPU."""
     checkpoints: str | None = None
     """Folder from which killed training resumes. The workflow and `saga fit` keep their own."""
     gpus: int = Field(0, ge=0)

@@ -29,7 +29,7 @@ class NeuralForecaster(Forecaster):
     @staticmethod
     @abstractmethod
     def describe(panel: Panel, config: Config) -> dict[str, Any]:
-        """The statistics of the training panel that `build` needs, as plain data."""
+        """The statistics of the training panel that `build` needs, by name."""
 
     @staticmethod
     @abstractmethod

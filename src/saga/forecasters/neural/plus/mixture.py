@@ -81,6 +81,9 @@ class Mixture:
         variance = (self.modes - centre) ** 2 + (self.below**2 + self.above**2) / 2
         steps = torch.linspace(-2.6, 2.6, 32, device=levels.device).sinh()
         grid = centre + (weights * variance).sum((0, 2))[:, None].sqrt() * steps
+        # The ends must enclose even a lone path that lies far from the others.
+        grid[:, 0] = grid[:, 0].minimum((self.modes - 5 * self.below).amin((0, 2)))
+        grid[:, -1] = grid[:, -1].maximum((self.modes + 5 * self.above).amax((0, 2)))
         parts = [
             x.mT.flatten(0, 1)[..., None] for x in (weights, self.modes, self.below, self.above)
         ]

@@ -11,7 +11,7 @@ from saga.config import Config
 from saga.forecasters.neural.plus.levels import Levels
 from saga.forecasters.neural.plus.splines import age_knots, hats
 from saga.forecasters.vocabulary import Vocabulary
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 from saga.panel.economy import year_effects
 from saga.panel.selection import supported_ages
 
@@ -44,7 +44,7 @@ class Scale(BaseModel):
     def of_covariate(cls, values: np.ndarray) -> Self:
         """Flat beyond the outer knots, so that outliers do no harm. Ties share one score."""
         known = values[~np.isnan(values)].astype(np.float64)
-        if not len(known):
+        if np.isfinite(values).any(axis=1).sum() < LEAST_PEOPLE:  # knots would be their values
             return cls(values=[0.0], scores=[0.0])
         knots = np.unique(cls._knots(known)[0])
         ranks = np.array([(known < k).mean() + (known <= k).mean() for k in knots]) / 2
