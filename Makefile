@@ -18,7 +18,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/snakefmt --check Snakefile workflow
+	PATH="$(BIN):$$PATH" snakefmt --check Snakefile workflow # it calls shfmt
 	$(BIN)/snakemake --lint --directory runs/lint
 
 install: .venv/.installed
