@@ -21,6 +21,14 @@ def test_growth_and_a_slump_are_told_apart_from_age(simulate):
     assert economy.money == ["bonus"]
 
 
+def test_low_earners_who_leave_do_not_look_like_a_boom(simulate):
+    frame = simulate(4000, 1)
+    frame = frame[(frame["year"] < 2008) | (frame["school"] == "high")]  # they earn 0.4 more
+    economy = Economy.estimate(build_panel(frame, PanelConfig()), load_config())
+    growth = np.diff(economy.log_level)
+    assert growth == pytest.approx(np.full(15, 0.02), abs=0.015)
+
+
 def test_a_trend_that_the_cohorts_cannot_show_is_not_invented(simulate):
     frame = simulate(1000, 2).assign(birth_year=lambda f: 1970 + f["person_id"] % 2)
     assert Economy.estimate(build_panel(frame, PanelConfig()), load_config()).trend == 0

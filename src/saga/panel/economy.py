@@ -15,7 +15,7 @@ _MAX_ROWS = 600_000  # enough to fix a year's level to about 0.3%
 _MAX_PEOPLE = 100_000
 _YEARLY_STEP = 0.05  # prior spread of a year's change; it bridges years that nobody is seen in
 _USELESS_MARGIN = 0.02  # a yearly trend this uncertain says nothing
-_HUBER_STEPS = 10
+_STEPS = 10
 _HUBER_LOG_POINTS = 0.6
 
 
@@ -31,6 +31,7 @@ def year_effects(panel: Panel, values: np.ndarray, clip: float = np.inf) -> Year
 
     Residuals count up to `clip` (Huber). With few cohorts the linear trend is barely told apart
     from the age profile, so it is shrunk, to zero when it is within two standard errors.
+    Each person's own level is then taken out, so that entry and attrition move no year.
     """
     years = panel.years[panel.observed]
     first_year, count = int(years.min()), int(np.ptp(years)) + 1
@@ -38,7 +39,7 @@ def year_effects(panel: Panel, values: np.ndarray, clip: float = np.inf) -> Year
     if count < 2 or not known.any():
         return YearEffects(first_year, np.zeros(count), 0.0)
     known[np.arange(len(panel)) % -(-known.sum() // _MAX_ROWS) > 0] = False
-    target, age = values[known], panel.ages[known]
+    target, age, person = values[known], panel.ages[known], known.nonzero()[0]
     columns = np.column_stack([panel.years[known] - first_year, count + age]).ravel()
     design = sparse.csr_array((np.ones(len(columns)), columns, np.arange(0, len(columns) + 1, 2)))
 
@@ -53,15 +54,25 @@ def year_effects(panel: Panel, values: np.ndarray, clip: float = np.inf) -> Year
     solver = linalg.cho_factor(normal + penalty)
     target = target - target.mean()
     fitted = linalg.cho_solve(solver, weighted @ target)
-    for _ in range(_HUBER_STEPS):
+
+    def improve(target: np.ndarray) -> np.ndarray:
         residual = (target - design @ fitted).clip(-clip, clip)
-        fitted += linalg.cho_solve(solver, weighted @ residual - penalty @ fitted)
+        fitted[:] += linalg.cho_solve(solver, weighted @ residual - penalty @ fitted)
+        return residual
+
+    for _ in range(_STEPS):
+        residual = improve(target)
 
     time = np.arange(count) - (count - 1) / 2
     slope = np.pad(time / (time @ time), (0, len(fitted) - count))
     influence = weighted.T @ linalg.cho_solve(solver, slope) * residual
-    error = np.linalg.norm(np.bincount(known.nonzero()[0], influence))
+    error = np.linalg.norm(np.bincount(person, influence))
     error /= max(np.mean(np.abs(residual) < clip), 0.1)
+
+    share = 1 / (variance[age] * np.bincount(person, 1 / variance[age])[person])
+    for _ in range(_STEPS):
+        target = target - np.bincount(person, share * residual)[person]
+        residual = improve(target)
     raw = float(slope @ fitted)
     told_apart = 2 * error < min(abs(raw), _USELESS_MARGIN)
     trend = raw * (1 - (2 * error / raw) ** 2) if told_apart else 0.0
