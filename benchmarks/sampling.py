@@ -48,7 +48,7 @@ def through_the_command(model, frame, people, folder):
 def peer(shape, activation, dtype, people):
     width = shape["width"]
     sizes = GPT2Config(n_embd=width, n_layer=shape["layers"], n_head=shape["heads"], vocab_size=1)
-    sizes.activation_function = activation
+    sizes.activation_function, sizes.bos_token_id, sizes.eos_token_id = activation, None, None
     network = GPT2Model(sizes).to(dtype).eval()
     history = torch.randn(people, WINDOW, width, dtype=dtype)
     year = torch.randn(people * PATHS, 1, width, dtype=dtype)

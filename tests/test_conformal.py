@@ -126,6 +126,15 @@ def test_groups_get_their_own_thresholds_and_rare_ones_a_marked_fallback():
     assert values[:, 0].tolist() == [1, 2, 1, 1]
 
 
+def test_a_second_group_column_does_not_cost_the_first_its_thresholds():
+    groups = np.array([f'["{sex}", "{k % 10}"]' for sex in "fm" for k in range(200)], object)
+    scores = np.repeat([1.0, 2.0], 200)[:, None].repeat(4, 1)
+    income = np.random.default_rng(0).random(400)
+    values, basis = Thresholds.fit(scores, np.ones(400), groups, income).lookup(groups, income)
+    assert (values == scores).all()
+    assert set(basis) == {"wider group"}
+
+
 def test_too_few_people_give_no_thresholds():
     groups = np.full(18, "[]", object)
     assert Thresholds.fit(np.ones((18, 4)), np.ones(18), groups, np.ones(18)) is None

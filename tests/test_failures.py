@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +73,25 @@ def test_a_full_disk_loses_nothing_and_the_same_command_then_succeeds(folder, co
     assert (failed.returncode, failed.stderr) == (1, NO_ROOM)
     assert contents(folder) == before
     assert run(command, folder).returncode == 0
+
+
+def test_a_first_run_that_fails_leaves_no_folder(folder):
+    before = contents(folder)
+    assert run("forecast model panel.csv --out new/out --quiet", folder, "-f 2").stderr == NO_ROOM
+    assert contents(folder) == before
+
+
+def test_a_killed_forecast_leaves_nothing_outside_its_folder_or_after_the_next(folder):
+    program, before = Path(sys.executable).with_name("saga"), set(folder.iterdir())
+    slow = [program, "forecast", "model", "panel.csv", "--out", "out", "--paths", "10000"]
+    with subprocess.Popen(slow, cwd=folder, stderr=subprocess.DEVNULL) as process:
+        while not any(folder.rglob("annual.parquet")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.kill()
+    assert set(folder.iterdir()) - before == {folder / "out"}
+    assert run("forecast model panel.csv --out out", folder).returncode == 0
+    assert list(folder.rglob("annual.parquet")) == [folder / "out/annual.parquet"]
 
 
 def test_a_full_disk_leaves_no_starter_config_in_the_way(folder):

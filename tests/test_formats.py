@@ -117,6 +117,15 @@ def test_a_wide_table_treats_coded_years_as_gaps_and_loses_nobody():
         build_panel(frame.assign(old=30), PanelConfig(columns={"age": "old"}))
 
 
+def test_a_wide_table_keeps_a_weight_and_an_age_from_a_year_without_earnings():
+    frame = pd.DataFrame(
+        {"person_id": [1, 2], "age_2000": [30, 40], "w_2000": [7, 9]}
+        | {"earnings_2000": [NAN, 50], "earnings_2001": [100, 60]}
+    )
+    panel = build_panel(frame, PanelConfig(columns={"age": "age"}, weight="w"))
+    assert (panel.latest_weight().tolist(), panel.birth_year.tolist()) == ([7, 9], [1970, 1960])
+
+
 def test_a_parquet_folder_may_be_partitioned_and_differ_in_types(tmp_path):
     frame = FRAME.fillna({"county": "01"})
     for (year, county), part in frame.groupby(["year", "county"]):

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import saga
 from saga.cli.synthesize import synthesize
 from saga.config import PanelConfig, load_config
 from saga.errors import SagaError
@@ -163,3 +164,22 @@ def test_command_writes_a_readable_mirror(model, simulate, tmp_path, people, not
     assert len(read_panel(out / settings.path, settings)) == 200
     attack = pd.read_csv(out / "assessment.csv").query("group == 'membership'")
     assert attack["note"].str.startswith(note).tolist() == [True] * 4
+
+
+def test_a_mirror_is_in_levels_and_real_prices_however_its_source_was_saved(simulate, tmp_path):
+    frame, index = simulate(1500, 0), {year: 1.1 ** (year - 2015) for year in range(2000, 2016)}
+    nominal = frame["earnings"] * frame["year"].map(index)
+    saved = frame.assign(earnings=np.log(nominal.clip(1)), note="Malmö")
+    saved.to_csv(tmp_path / "panel.csv", index=False, encoding="cp1252")
+    prices = {"index": index, "base_year": 2015}
+    reading = {"earnings_scale": "log", "prices": prices, "encoding": "cp1252"}
+    settings = {"panel": reading, "model": {"name": "ar1"}, "sampling": {"paths": 10}}
+    saga.fit(tmp_path / "panel.csv", settings).save(tmp_path / "model")
+    (changes := tmp_path / "changes.yaml").write_text("panel: {encoding: cp1252}")
+    out = tmp_path / "out"
+    synthesize(tmp_path / "model", tmp_path / "panel.csv", out, config=changes, quiet=True)
+
+    mirror = read_panel(out / "mirror.parquet", load_config(out / "mirror.yaml").panel)
+    assert np.nanmean(mirror.earnings) == pytest.approx(frame["earnings"].mean(), rel=0.05)
+    gaps = pd.read_csv(out / "assessment.csv").query("variant == 'gap' and group == 'all'")
+    assert abs(gaps.set_index("metric").loc["mean", "value"]) < 0.05

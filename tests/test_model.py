@@ -24,7 +24,7 @@ def test_tables_have_the_documented_columns_and_run_to_the_last_age(model, peopl
     ]
     assert list(forecast.lifetime) == [
         *("person_id", "first_age", "last_age", "filled_share", "mean", "q0.1", "q0.5"),
-        *("lower_90", "upper_90", "calibrated"),
+        *("lower_90", "upper_90", "calibrated", "calibrated_within"),
     ]
     last_year = forecast.annual.groupby("person_id")["year"].max()
     birth_year = people.groupby("person_id")["birth_year"].first()

@@ -158,6 +158,15 @@ def test_the_last_rule_backs_off_by_the_horizon(simulate):
     assert found == {1: 2014, 11: 2004}
 
 
+def test_backtests_start_and_end_in_years_that_were_observed(simulate):
+    frame = simulate(3, 1).query("year < 2008 or year % 2 == 1")
+    panel = build_panel(frame, PanelConfig())
+    found = {h[0]: s.origin[0] for s, h in backtests(panel, Window(), [1, 2, 3], panel)}
+    assert found == {1: 2006, 2: 2013, 3: 2006}
+    biennial = build_panel(frame.query("year % 2 == 1"), PanelConfig())
+    assert [h[0] for _, h in backtests(biennial, Window(), [1, 2, 3], biennial)] == [2]
+
+
 def test_splits_have_their_sizes_and_follow_cohorts(simulate):
     panel = build_panel(simulate(1000, 1), PanelConfig())
     split = assign_splits(panel, load_config(), with_test=True)

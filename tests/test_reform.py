@@ -73,6 +73,7 @@ def test_survey_weights_reach_the_totals(tiny, simulate, flat):
     expected = 0.25 * lifetime["mean"] @ (lifetime["person_id"] % 4 * 100.0)
     assert values(comparison)["total_tax"] == pytest.approx(expected)
     assert (comparison.assumptions["people"], comparison.assumptions["total_weight"]) == (30, 6000)
+    assert "Another 10 have no weight" in comparison.markdown()
 
 
 def test_a_weight_counts_as_that_many_people():
@@ -115,6 +116,16 @@ def test_small_cells_are_suppressed(tiny, simulate, flat):
     assert "| 10 | fewer than 10 people |" in comparison.markdown()
     with pytest.raises(SagaError, match="at least 10 people"):
         compare(tiny, simulate(9, 2), flat)
+
+
+@pytest.mark.parametrize(("payers", "shown"), [(0, True), (1, False), (9, False), (10, True)])
+def test_a_reform_that_singles_out_a_few_people_is_suppressed(payers, shown):
+    earnings = np.arange(1.0, 201)
+    draw = np.stack([earnings, 0.3 * earnings, earnings * (earnings > 200 - payers)])
+    sums = Sums(pd.DataFrame({"weight": np.ones(200)}), [np.stack([draw, draw])], weighted=False)
+    known = estimate(sums, ["top"], seed=0).set_index("scenario")[["value", "se"]].notna()
+    assert known.loc["baseline"].all(axis=None)
+    assert (known.loc["top"] == shown).all(axis=None)
 
 
 def test_a_small_decile_cannot_be_recovered_from_the_total():

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import yaml
 from filelock import FileLock
+from PIL import Image
 
 import saga
 from saga.synthetic.register import CATEGORICAL, CONTINUOUS
@@ -105,7 +106,7 @@ def test_the_release_forecasts_its_own_mirror(smoke):
 
 
 def test_a_changed_setting_reruns_what_depends_on_it_and_nothing_else(smoke):
-    assert planned(smoke) == planned(smoke, config=["compute={gpus: 4}"]) == set()
+    assert planned(smoke) == planned(smoke, config=["compute={gpus: 1}"]) == set()
     assert planned(smoke, config=["lifetime={discount_rate: 0.04}"]) == {
         *(LIFETIMES | tables("lifetime", "tax", "mirror", "claims") | REPORT),
         *("release/release", "figure/lifetime_distribution", "figure/tax_rates"),
@@ -113,6 +114,16 @@ def test_a_changed_setting_reruns_what_depends_on_it_and_nothing_else(smoke):
     }
     refitted = {job for job in planned(smoke, config=["gbt={max_trees: 9}"]) if "fit/" in job}
     assert refitted == {"fit/gbt", "fit/gbt_two_part"}
+    filtered = planned(smoke, config=["gkos={particles: 9}"])
+    assert "score/gkos" in filtered
+    assert not any(job.startswith("fit/") for job in filtered)
+
+
+def test_an_upgraded_library_reruns_what_computes_with_it(smoke, tmp_path):
+    (record := tmp_path / "lightgbm-99.dist-info").mkdir()
+    (record / "METADATA").write_text("Name: lightgbm\nVersion: 99\n")
+    jobs = planned(smoke, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert {job for job in jobs if job.startswith("fit/")} == {"fit/gbt", "fit/gbt_two_part"}
 
 
 @pytest.mark.parametrize(
@@ -175,7 +186,7 @@ def own_panel(simulate, tmp_path):
     simulate(600, 1).rename(columns={"earnings": "pay"}).to_csv(tmp_path / "own.csv")
     settings = {
         "panel": {"path": "own.csv", "columns": {"earnings": "pay"}, "groups": ["school"]},
-        "evaluation": {"models": ["saga_plus", "ar1"], "schedules": [str(tmp_path / "tax.yaml")]},
+        "evaluation": {"models": ["saga_plus", "ar1"], "schedules": ["tax.yaml"]},
     }
     shutil.copy(ROOT / "src/saga/tax/data/paper.yaml", tmp_path / "tax.yaml")
     (tmp_path / "own.yaml").write_text(yaml.safe_dump(settings))
@@ -189,7 +200,8 @@ def test_own_panel_gets_its_tables_with_reasons_and_follows_its_input_files(own_
     assert set(crps["note"].dropna()) == {"no outcome is observed"}
     assert "school: high" in set(table(tmp_path, "coverage")["group"])
     assert "needs the synthetic register" in table(tmp_path, "null_world")["note"].item()
-    assert not (tmp_path / "paper_tables/figures/fan_charts.png").exists()
+    with Image.open(tmp_path / "paper_tables/figures/fan_charts.png") as reason:
+        assert reason.height < 200  # a line of text, and nobody's history
 
     with (tmp_path / "tax.yaml").open("a") as file:
         file.write("# changed\n")
@@ -227,6 +239,24 @@ def test_a_relative_panel_path_starts_where_the_command_is_typed(own_panel, tmp_
     assert planned(tmp_path / "elsewhere", "paper_tables/sample.md", *own_panel) == tables("sample")
 
 
+def test_schedules_are_found_and_checked_before_any_job(own_panel, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "lifetime/ar1" in planned(tmp_path / "elsewhere", "paper_tables/tax.md", *own_panel)
+    mistyped = ["evaluation={schedules: [sweden-22]}"]
+    assert "did you mean 'sweden-2022'?" in run(tmp_path, config=mistyped, check=False)
+
+
+def test_a_baseline_is_fitted_with_the_survey_weights(simulate, tmp_path):
+    frame = simulate(600, 1).assign(w=lambda f: 1 + 999 * (f["school"] == "high"))
+    frame.loc[frame["school"] == "low", "earnings"] *= 1 + frame["year"] * frame["person_id"] % 3
+    frame.to_csv(tmp_path / "own.csv")
+    fits = []
+    for weight in ("null", "w"):
+        run(tmp_path, "results/fit/ar1", config=[f"panel={{path: own.csv, weight: {weight}}}"])
+        fits.append((tmp_path / "results/fit/ar1/forecaster.json").read_bytes())
+    assert fits[0] != fits[1]
+
+
 def test_the_paper_preset_plans(tmp_path):
     jobs = planned(tmp_path, config=["preset=paper"])
     assert {"fit/saga-seed5", "fit/gkos-seed5", "fit/saga-A13", *tables(*TABLES)} <= jobs
@@ -244,10 +274,15 @@ def test_only_jobs_that_run_a_network_request_gpus(tmp_path):
         assert {job: gpus[job] for job in jobs} == dict.fromkeys(jobs, count)
 
 
-def test_several_gpus_fit_in_as_many_processes_and_rerun_nothing(tmp_path):
-    run(tmp_path, "results/fit/mlp", config=["compute={gpus: 2, device: cpu}"])
+def test_several_gpus_fit_in_as_many_processes_and_refit_only_if_they_recut_the_batch(tmp_path):
+    def using(gpus):
+        halves = "training={batch_size: 32, micro_batch: 16}"
+        return [f"compute={{gpus: {gpus}, device: cpu}}", halves]
+
+    run(tmp_path, "results/fit/mlp", config=using(2))
     assert "training in 2 processes" in (tmp_path / "results/logs/fit/mlp.log").read_text("utf-8")
-    assert planned(tmp_path, "results/fit/mlp", config=["compute={device: cpu}"]) == set()
+    assert planned(tmp_path, "results/fit/mlp", config=using(0)) == set()
+    assert planned(tmp_path, "results/fit/mlp", config=using(3)) == {"fit/mlp"}
 
 
 def test_the_registers_defaults_match_the_simulator_and_stay_off_other_panels():

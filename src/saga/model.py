@@ -1,6 +1,5 @@
 """A fitted and calibrated model: making one, storing it, and forecasting with it."""
 
-import hashlib
 import json
 import operator
 from collections.abc import Mapping, Sequence
@@ -16,7 +15,7 @@ from saga.errors import SagaError
 from saga.forecast import QUANTILES, Forecast
 from saga.forecasters.predictor import Predictor
 from saga.lifetime.calibration import SumCalibration
-from saga.outputs import OutputFolder
+from saga.outputs import OutputFolder, sha256
 from saga.panel.build import build_panel
 from saga.panel.data import Panel
 from saga.panel.read import read_panel
@@ -67,6 +66,14 @@ class Model:
     def config(self) -> Config:
         return self.predictor.config
 
+    def predictor_with(self, changes: Mapping[str, Any]) -> Predictor:
+        """The predictor under changed settings, if they need no new fit."""
+        settings = self.config.override(changes)
+        for key in _FIXED_BY_FIT:
+            if _setting(settings, key) != _setting(self.config, key):
+                raise SagaError(f"'{key}' differs from the model's; that needs a new fit")
+        return self.predictor.with_config(settings)
+
     def forecast(
         self,
         panel: PanelLike,
@@ -84,19 +91,15 @@ class Model:
         settings that need no new fit, such as the growth, the discount rate or column names.
         Only population statistics need the weight column, so it is read only if `weighted`.
         """
-        settings = self.config.override(
+        predictor = self.predictor_with(
             merge(
                 read_yaml(config) if isinstance(config, str | Path) else config or {},
                 {} if origin is None else {"window": {"origin": origin}},
                 {} if paths is None else {"sampling": {"paths": paths}},
             )
         )
-        for key in _FIXED_BY_FIT:
-            if _setting(settings, key) != _setting(self.config, key):
-                raise SagaError(f"'{key}' differs from the model's; that needs a new fit")
-        unweighted = settings.panel.model_copy(update={"weight": None})
-        people = _as_panel(panel, settings.panel if weighted else unweighted)
-        predictor = self.predictor.with_config(settings)
+        unweighted = predictor.config.panel.model_copy(update={"weight": None})
+        people = _as_panel(panel, predictor.config.panel if weighted else unweighted)
         horizon = None if horizon is None else operator.index(horizon)
         levels = tuple(map(float, quantiles))
         return Forecast(predictor, self.calibration, self.sums, people, horizon, levels)
@@ -110,7 +113,7 @@ class Model:
             manifest = {
                 "format_version": FORMAT_VERSION,
                 "config": self.config.model_dump(mode="json", exclude=_NOT_STORED),
-                "sha256": {file.name: _digest(file) for file in sorted(folder.iterdir())},
+                "sha256": {file.name: sha256(file) for file in sorted(folder.iterdir())},
             }
             (folder / "model.json").write_text(json.dumps(manifest, indent=2), "utf-8")
 
@@ -143,7 +146,7 @@ def load(directory: str | Path, compute: Mapping[str, str] | None = None) -> Mod
                 f"up to {FORMAT_VERSION}; upgrade saga-earnings"
             )
         for name, digest in manifest["sha256"].items():
-            if _digest(folder / name) != digest:
+            if sha256(folder / name) != digest:
                 raise ValueError(f"{name} has changed since it was saved")
         config = load_config({**manifest["config"], "compute": compute or {}})
         calibration = Calibration.model_validate_json((folder / "calibration.json").read_bytes())
@@ -165,7 +168,3 @@ def _setting(section: object, key: str) -> object:
     for name in key.split("."):
         section = getattr(section, name, None)
     return section
-
-
-def _digest(file: Path) -> str:
-    return hashlib.sha256(file.read_bytes()).hexdigest()

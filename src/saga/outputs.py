@@ -1,9 +1,10 @@
 """Writing results so that a failure leaves nothing half-written and nothing foreign is lost."""
 
+import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -39,9 +40,10 @@ class OutputFolder:
         """Refuse at once if writing any of `names` would destroy someone else's file."""
         self.path = Path(path)
         self._list = self.path / f".saga-{kind}"
-        self._nearest = next(p for p in (self.path, *self.path.absolute().parents) if p.exists())
-        if not self._nearest.is_dir():
-            raise SagaError(f"{self._nearest}: is a file, so it cannot hold the {kind}")
+        ancestry = (self.path, *self.path.absolute().parents)
+        self._new = [folder for folder in ancestry if not folder.exists()]
+        if not (nearest := ancestry[len(self._new)]).is_dir():
+            raise SagaError(f"{nearest}: is a file, so it cannot hold the {kind}")
         listed = self._list.read_text("utf-8").split() if self._list.exists() else []
         self._ours = {name for name in names if (self.path / name).exists()}
         if foreign := sorted(self._ours - set(listed)):
@@ -53,15 +55,35 @@ class OutputFolder:
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """Yield a scratch folder whose files replace our earlier ones if all goes well."""
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=self._nearest) as folder:
+        with self._scratch() as folder:
             yield Path(folder)
             written = sorted(file.name for file in Path(folder).iterdir())
             Path(folder, self._list.name).write_text("\n".join(written), "utf-8")
-            self.path.mkdir(parents=True, exist_ok=True)
             for name in self._ours:  # from here on nothing needs room on the disk
                 (self.path / name).unlink(missing_ok=True)
             for name in (self._list.name, *written):
                 Path(folder, name).replace(self.path / name)
+
+    @contextmanager
+    def _scratch(self) -> Iterator[str]:
+        """Inside the folder, so that a killed run leaves nobody's forecast anywhere else."""
+        prefix = f"{self._list.name}-partial-"
+        for left_over in self.path.glob(f"{prefix}*"):
+            shutil.rmtree(left_over)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=prefix, dir=self.path) as folder:
+                yield folder
+        except BaseException:
+            with suppress(OSError):
+                for made in self._new:
+                    made.rmdir()
+            raise
+
+
+def sha256(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def write_parquet(parts: Iterable[Mapping[str, pa.Table]], folder: Path) -> None:

@@ -1,5 +1,6 @@
 # From a panel to scores and lifetime sums; {name} is a run of workflow/experiments.yaml.
 # A job reruns when its inputs, its part of the config or the code that it imports change.
+# Jobs run in Snakemake's own environment; `conda:` only records how to build it.
 
 
 rule data:

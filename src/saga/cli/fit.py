@@ -30,5 +30,5 @@ def fit(
             return
         log.setLevel(logging.ERROR)
     OutputFolder(out, "model", FILES)  # a refusal should come before the fit, not after it
-    with checkpoints_in(Path(f"{out.absolute()}.saga-checkpoints")) as resumable:
+    with checkpoints_in(out / ".saga-checkpoints") as resumable:
         saga.fit(panel, settings.override(resumable)).save(out)

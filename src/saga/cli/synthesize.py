@@ -7,7 +7,8 @@ import typer
 import yaml
 
 import saga
-from saga.cli.options import ModelArgument, PanelArgument, Quiet
+from saga.cli.options import ChangesOption, ModelArgument, PanelArgument, Quiet
+from saga.config import read_yaml
 from saga.progress import log, show_progress
 
 _FILES = ("mirror.parquet", "mirror.yaml", "assessment.csv")
@@ -24,6 +25,7 @@ def synthesize(
         int | None,
         typer.Option(min=1, help="People in the mirror. Default: as in the panel, up to 100,000."),
     ] = None,
+    config: ChangesOption = None,
     quiet: Quiet = False,
 ) -> None:
     """Generate a shareable mirror of the panel that a model was fitted on, and assess it."""
@@ -35,10 +37,11 @@ def synthesize(
 
     show_progress(not quiet)
     folder = OutputFolder(out, "mirror", _FILES)
-    predictor = saga.load(model).predictor
-    config = predictor.config
-    source = read_panel(panel, config.panel)
-    split = assign_splits(source, config, with_test=False)
+    changes = read_yaml(config) if config else {}
+    predictor = saga.load(model, changes.get("compute")).predictor_with(changes)
+    settings = predictor.config
+    source = read_panel(panel, settings.panel)
+    split = assign_splits(source, settings, with_test=False)
     members, outsiders = (source.take(split == name) for name in ("train", "calibration"))
     people = people or min(len(source), _MOST_BY_DEFAULT)
     del source  # a register is too large to hold twice
@@ -53,13 +56,13 @@ def synthesize(
         log.warning("%s: %s", panel, note)
 
     log.info("generating %s people", f"{people:,}")
-    mirror = generate(predictor, members, people, config.seed)
-    table = assess(members, outsiders, mirror, config).astype({"n": "Int64"})
+    mirror = generate(predictor, members, people, settings.seed)
+    table = assess(members, outsiders, mirror, settings).astype({"n": "Int64"})
     attack = table["group"] == MEMBERSHIP
     table.loc[attack, "note"] = note
     table.loc[table["n"].isna(), "note"] = "too few people"
-    settings = mirror_config(config).override({"panel": {"path": "mirror.parquet"}})
-    shared = settings.model_dump(mode="json", include=_SHARED, exclude_defaults=True)
+    reading = mirror_config(settings).override({"panel": {"path": "mirror.parquet"}})
+    shared = reading.model_dump(mode="json", include=_SHARED, exclude_defaults=True)
     with folder.writing() as staged:
         mirror.to_parquet(staged / "mirror.parquet", index=False)
         (staged / "mirror.yaml").write_text(yaml.safe_dump(shared, sort_keys=False), "utf-8")

@@ -122,6 +122,10 @@ class Training(Section):
     patience: int = Field(8, ge=1)
     """Checks without improvement before training stops."""
 
+    @property
+    def pieces(self) -> int:
+        return -(-self.batch_size // self.micro_batch)
+
 
 class Trees(Section):
     horizons: tuple[Horizon, ...] = Field((1, 5, 10, 20, 30), min_length=1)
@@ -161,7 +165,7 @@ class Compute(Section):
     """Folder from which killed training resumes. The workflow and `saga fit` keep their own."""
     gpus: int = Field(0, ge=0)
     """GPUs that the workflow requests to fit a network, with a process for each. Other jobs that
-    run a network request one. Changing it reruns nothing."""
+    run a network request one. It refits only if it exceeds `batch_size` / `micro_batch`."""
 
 
 class EconomyConfig(Section):

@@ -55,7 +55,7 @@ class PanelConfig(Section):
     categorical: tuple[str, ...] = ()
     """Categorical covariates."""
     groups: tuple[str, ...] = ()
-    """Columns within which coverage must hold."""
+    """Columns within which coverage must hold, the most important first."""
     earnings_scale: Literal["levels", "log"] | None = None
     """`log`: the column holds log(max(earnings, 1)), so 0 is no earnings. `null`: levels, but
     values that look like logs are refused."""

@@ -1,10 +1,11 @@
 """The base of every block of settings."""
 
-import difflib
 from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, model_validator
+
+from saga.errors import suggest
 
 
 class Section(BaseModel):
@@ -17,7 +18,5 @@ class Section(BaseModel):
     def _suggest_key(cls, given: Any) -> Any:
         for key in given if isinstance(given, Mapping) else ():
             if key not in cls.model_fields:
-                close = difflib.get_close_matches(str(key), cls.model_fields, n=1)
-                known = f"did you mean '{close[0]}'?" if close else f"use {list(cls.model_fields)}"
-                raise ValueError(f"unknown key '{key}'; {known}")
+                raise ValueError(f"unknown key '{key}'; {suggest(str(key), cls.model_fields)}")
         return given

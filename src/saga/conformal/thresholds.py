@@ -1,5 +1,6 @@
 """Split-conformal thresholds for one horizon, within groups that have enough people."""
 
+import json
 from collections.abc import Sequence
 from typing import Self
 
@@ -80,6 +81,11 @@ def _cells(groups: np.ndarray, fifth: np.ndarray) -> list[tuple[str, np.ndarray]
     """Each kind of cell with every person's key in it, from coarse to fine."""
     income = np.array([f"q{k}" for k in range(6)], dtype=object)[fifth]
     kinds = [("pooled", np.full(len(fifth), "all", dtype=object)), ("quintile", income)]
-    if (groups != "[]").any():
-        kinds += [("group", groups), ("group and quintile", groups + income)]
+    codes, distinct = pd.factorize(groups)
+    labels = [json.loads(key) for key in distinct]
+    columns = max(map(len, labels), default=0)
+    for count in range(1, columns + 1):  # a wider group leaves out the last columns
+        keys = np.array([json.dumps(own[:count]) for own in labels], dtype=object)[codes]
+        name = "group" if count == columns else "wider group"
+        kinds += [(name, keys), (f"{name} and quintile", keys + income)]
     return kinds

@@ -43,9 +43,14 @@ def annual_table(part: Part, calibration: Calibration, levels: tuple[float, ...]
     for level, lower, upper in zip(LEVELS, intervals.lower, intervals.upper, strict=True):
         columns[f"lower_{level * 100:.0f}"] = lower[wanted]
         columns[f"upper_{level * 100:.0f}"] = upper[wanted]
-    basis = intervals.basis[wanted]
-    marks = {"calibrated": basis != "none", "calibrated_within": pa.array(basis, pa.string())}
-    return pa.table(columns | marks)
+    return pa.table(columns | _marks(intervals.basis[wanted]))
+
+
+def _marks(basis: np.ndarray) -> dict[str, pa.Array]:
+    return {
+        "calibrated": pa.array(basis != "none"),
+        "calibrated_within": pa.array(basis, pa.string()),
+    }
 
 
 def _moments(draws: np.ndarray, levels: tuple[float, ...]) -> dict[str, np.ndarray]:
@@ -56,7 +61,7 @@ def _moments(draws: np.ndarray, levels: tuple[float, ...]) -> dict[str, np.ndarr
 def lifetime_table(part: Part, calibration: SumCalibration, levels: tuple[float, ...]) -> pa.Table:
     lifetimes = part.lifetimes
     past, futures = lifetimes.past(), np.sort(lifetimes.future(part.draws))
-    lower, upper, calibrated = calibration.interval(part.block, lifetimes, futures)
+    lower, upper, basis = calibration.interval(part.block, lifetimes, futures)
     columns = {
         "person_id": pa.array(part.block.people.ids),
         "first_age": lifetimes.first_age,
@@ -65,7 +70,7 @@ def lifetime_table(part: Part, calibration: SumCalibration, levels: tuple[float,
         **_moments(past[:, None] + futures, levels),
         "lower_90": past + lower,
         "upper_90": past + upper,
-        "calibrated": calibrated,
+        **_marks(basis),
     }
     return pa.table(columns).filter(~lifetimes.empty)
 

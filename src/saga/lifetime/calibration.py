@@ -15,7 +15,7 @@ from saga.conformal.thresholds import LEVELS, Thresholds
 from saga.forecasters.predictor import Block, Predictor
 from saga.lifetime.sums import Lifetimes, interpolate
 from saga.panel.data import Panel
-from saga.panel.selection import Selection, observed_in_window, origins
+from saga.panel.selection import Selection, latest_origin, observed_in_window, origins
 
 LEVEL = 0.9
 
@@ -55,21 +55,21 @@ class SumCalibration(BaseModel):
         self, block: Block, lifetimes: Lifetimes, futures: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """(N,) bounds for the simulated part of the sum, from its sorted draws (N, M), and
-        whether they are calibrated. If not, they are the draws' central quantiles."""
+        the kind of cell that calibrated them. With "none", they are central quantiles."""
         spans, threshold = lifetimes.last_age - lifetimes.origin_age, np.full(len(futures), np.nan)
+        basis = np.full(len(futures), "none", dtype=object)
         if lifetimes.config.discount_rate == self.discount_rate:
             within = self.scope.holds(block, spans, futures.shape[1])
             labels, income = block.groups(self.scope.groups), block.income
             for span in self.thresholds.keys() & set(spans.tolist()):
                 rows = within & (spans == span)
-                values, _ = self.thresholds[span].lookup(labels[rows], income[rows])
+                values, basis[rows] = self.thresholds[span].lookup(labels[rows], income[rows])
                 threshold[rows] = values[:, LEVELS.index(LEVEL)]
-        calibrated = ~np.isnan(threshold)
         raw = quantiles(futures, ((1 - LEVEL) / 2, (1 + LEVEL) / 2))
         lower, upper = np.where(
-            calibrated, RankScore(futures).interval(np.nan_to_num(threshold), LEVEL), raw
+            basis != "none", RankScore(futures).interval(np.nan_to_num(threshold), LEVEL), raw
         )
-        return lower, upper, calibrated
+        return lower, upper, basis
 
 
 def _plans(people: Panel, predictor: Predictor) -> list[tuple[Selection, range]]:
@@ -80,7 +80,10 @@ def _plans(people: Panel, predictor: Predictor) -> list[tuple[Selection, range]]
     if window.origin == "last":
         ends = sorted({longest // 2**k for k in range(7)} | {3 * longest // 4, 0})
         ends = [end for end in ends if end >= 0]
-        starts = [(last - b, range(a + 1, b + 1)) for a, b in pairwise(ends)]
+        starts = [
+            (latest_origin(people, people.years <= last[:, None] - b), range(a + 1, b + 1))
+            for a, b in pairwise(ends)
+        ]
     else:
         origin = origins(people, window)
         starts = [(origin, range(1, int((last - origin).max()) + 1))]

@@ -22,8 +22,7 @@ def assess(
     cells are empty.
     """
     mirror = build_panel(mirror_frame, mirror_config(config).panel)
-    named = dict.fromkeys(config.panel.groups + config.evaluation.subgroups)
-    groups = tuple(name for name in named if name in mirror.categorical)
+    groups = tuple(name for name in config.panel.groups if name in mirror.categorical)
     rows = []
     control = leaking_mirror(members, config.seed)
     for variant, records in (("mirror", mirror), ("leaking control", control)):

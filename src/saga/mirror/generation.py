@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from saga.config import Config
-from saga.config.panel import Columns
+from saga.config import Config, PanelConfig
 from saga.errors import SagaError
 from saga.forecasters.predictor import Predictor
 from saga.mirror.bands import Bands
@@ -24,9 +23,9 @@ _START_SPREAD = 0.03  # in logs; sets apart the first earnings of people who sha
 
 
 def mirror_config(config: Config) -> Config:
-    """`config`, changed to read a mirror."""
-    changes = {"path": None, "columns": Columns().model_dump(), "weight": None, "decimal": None}
-    return config.override({"panel": changes})
+    """`config`, changed to read a mirror, which is in levels and constant prices, with no codes."""
+    kept = config.panel.model_dump(include={"continuous", "categorical", "groups"})
+    return config.model_copy(update={"panel": PanelConfig(**kept, earnings_scale="levels")})
 
 
 def generate(predictor: Predictor, source: Panel, people: int, seed: int) -> pd.DataFrame:

@@ -31,7 +31,7 @@ def year_effects(panel: Panel, values: np.ndarray, clip: float = np.inf) -> Year
 
     Residuals count up to `clip` (Huber). With few cohorts the linear trend is barely told apart
     from the age profile, so it is shrunk, to zero when it is within two standard errors.
-    Each person's own level is then taken out, so that entry and attrition move no year.
+    Each person's own level is then taken out, so that entry and attrition barely move a year.
     """
     years = panel.years[panel.observed]
     first_year, count = int(years.min()), int(np.ptp(years)) + 1
@@ -56,9 +56,10 @@ def year_effects(panel: Panel, values: np.ndarray, clip: float = np.inf) -> Year
     fitted = linalg.cho_solve(solver, weighted @ target)
 
     def improve(target: np.ndarray) -> np.ndarray:
+        """Take a step, and return the residuals after it."""
         residual = (target - design @ fitted).clip(-clip, clip)
         fitted[:] += linalg.cho_solve(solver, weighted @ residual - penalty @ fitted)
-        return residual
+        return (target - design @ fitted).clip(-clip, clip)
 
     for _ in range(_STEPS):
         residual = improve(target)

@@ -1,13 +1,12 @@
 """Finding the configured columns among those of a long or a wide table."""
 
-import difflib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from saga.config.panel import PanelConfig, plain_name
-from saga.errors import SagaError
+from saga.errors import SagaError, suggest
 from saga.progress import log
 
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
@@ -92,11 +91,9 @@ def _find(names: Sequence[str], name: str) -> int:
     if len(matches) > 1:
         raise SagaError(f"{len(matches)} columns are named '{name}'")
     if not matches:
-        close = difflib.get_close_matches(name, names, n=1)
-        hint = f"did you mean '{close[0]}'?" if close else f"the columns are {list(names[:30])}."
         raise SagaError(
-            f"no column '{name}'; {hint} Name your columns under 'panel' in the config; "
-            "'saga check' writes one"
+            f"no column '{name}'; {suggest(name, names)} Name your columns under 'panel' in the "
+            "config; 'saga check' writes one"
         )
     return matches[0]
 

@@ -103,13 +103,22 @@ class Rows:
     def _years_with_data(self) -> np.ndarray:
         """(years, lines) of a wide table. A year in which nothing was recorded is a gap."""
         config = self.config
-        filled = np.zeros((len(self.layout.years), self._height), bool)
-        for name in (config.columns.earnings, *config.continuous, *config.labelled):
-            for year, position in self.layout.yearly.get(name, {}).items():
-                blank = cells.is_missing(self._column_at(position), config.missing_codes(name))
-                filled[self.layout.years.index(year)] |= ~blank
+        filled = self._known(config.columns.earnings, *config.continuous, *config.labelled)
         filled[-1] |= ~filled.any(axis=0)  # so that a person with no data is listed as excluded
+        for name in filter(None, (config.weight, config.columns.age)):  # one year must tell these
+            known = self._known(name)
+            lost = np.flatnonzero(known.any(axis=0) & ~(known & filled).any(axis=0))
+            filled[known.argmax(axis=0)[lost], lost] = True
         return filled
+
+    def _known(self, *names: str) -> np.ndarray:
+        """(years, lines) true where one of these yearly columns has a value."""
+        known = np.zeros((len(self.layout.years), self._height), bool)
+        for name in names:
+            for year, position in self.layout.yearly.get(name, {}).items():
+                blank = cells.is_missing(self._column_at(position), self.config.missing_codes(name))
+                known[self.layout.years.index(year)] |= ~blank
+        return known
 
 
 def _shown(cell: object) -> str:

@@ -43,6 +43,13 @@ def origins(panel: Panel, window: Window) -> np.ndarray:
     return np.full(len(panel), window.origin)
 
 
+def latest_origin(panel: Panel, eligible: np.ndarray) -> np.ndarray:
+    """(N,) the last observed year among the (N, T) `eligible`, or else one before the record."""
+    backwards = (panel.observed & eligible)[:, ::-1]
+    column = backwards.shape[1] - 1 - backwards.argmax(axis=1)
+    return panel.start + np.where(backwards.any(axis=1), column, -1)
+
+
 def observed_in_window(panel: Panel, origin: np.ndarray, window: Window) -> np.ndarray:
     """(N,) years with known earnings in the window that ends at `origin`."""
     years = origin[:, None] - np.arange(window.years)
@@ -76,12 +83,16 @@ def backtests(
 ) -> Iterator[tuple[Selection, np.ndarray]]:
     """Forecasts that can be checked against `truth`, each with the horizons to check.
 
-    Nothing follows a person's `last` year, so for that rule each horizon h starts h years earlier.
+    Nothing follows a person's `last` year, so for that rule a horizon h starts from the last
+    observed year that has another h years later.
     """
     origin, wanted = origins(people, window), np.unique(horizons)
     plans = [(origin, wanted)]
     if window.origin == "last":
-        plans = [(origin - h, h[None]) for h in wanted[wanted < people.earnings.shape[1]]]
+        plans = [
+            (latest_origin(people, np.pad(people.observed[:, h:], ((0, 0), (0, h)))), h[None])
+            for h in wanted[wanted < people.earnings.shape[1]]
+        ]
     for origin, wanted in track(plans, len(plans), "horizons"):
         known = ~np.isnan(truth.earnings_after(origin, wanted))
         known &= (observed_in_window(people, origin, window) >= window.min_observed)[:, None]

@@ -117,6 +117,7 @@ def _sample(sums: Sums) -> dict[str, Any]:
     weights = sums.people["weight"]
     return {
         "people": len(weights),
+        "weightless": sums.weightless,
         "total_weight": float(weights.sum()) if sums.weighted else None,
         "mean_first_age": float(np.average(sums.people["first_age"], weights=weights)),
         "last_age": int(sums.people["last_age"].max()),

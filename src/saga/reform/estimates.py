@@ -23,8 +23,10 @@ def estimate(sums: Sums, reforms: Sequence[str], seed: int) -> pd.DataFrame:
     weights = sums.people["weight"].to_numpy()
     reweighted = _bootstrap_weights(sums.people.index, weights, seed)
     draws, replicates, people = [], [], []
+    affected = np.zeros((len(reforms), len(weights)), bool)
     for index in track(range(sums.draws), sums.draws, "comparing"):
-        draw = Draw(sums.draw(index), reforms)
+        draw = Draw(drawn := sums.draw(index), reforms)
+        affected |= drawn[2:] != 0
         statistics = draw.statistics(weights)
         draws.append(_flat(statistics))
         people.append(draw.people(weights))
@@ -41,8 +43,13 @@ def estimate(sums: Sums, reforms: Sequence[str], seed: int) -> pd.DataFrame:
     fewest = np.floor(np.min(people, axis=0) + 1e-6)
     table["n"] = pd.array(np.append(len(weights), fewest)[table["decile"]], "Int64")
     table["note"] = np.where(table["value"].isna(), "no earnings in some draws", "")
-    for decile, reason in suppressed(fewest).items():
-        cells = table["decile"] == decile
+    hidden = [(table["decile"] == k, reason) for k, reason in suppressed(fewest).items()]
+    hidden += [
+        (table["scenario"] == name, f"affects fewer than {LEAST_PEOPLE} people")
+        for name, count in zip(reforms, affected.sum(axis=1), strict=True)
+        if 0 < count < LEAST_PEOPLE
+    ]
+    for cells, reason in hidden:
         table.loc[cells, [*NUMBERS, "n"]] = np.nan
         table.loc[cells, "note"] = reason
     return table

@@ -102,7 +102,8 @@ def _notes(given: Mapping[str, Any]) -> Iterator[str]:
     totals = (
         "There are no survey weights, so totals cover these people only."
         if given["total_weight"] is None
-        else f"Their weights sum to {given['total_weight']:,.0f}, the number that totals cover."
+        else f"Their weights sum to {given['total_weight']:,.0f}, the number that totals cover. "
+        f"Another {given['weightless']:,} have no weight or a weight of 0, and are left out."
     )
     yield (
         f"**People.** {given['people']:,} people are counted, and {given['excluded']:,} have no "

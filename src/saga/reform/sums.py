@@ -19,6 +19,7 @@ class Sums:
     people: pd.DataFrame  # indexed by id
     blocks: list[np.ndarray]  # each (M, 2 + reforms, some people)
     weighted: bool
+    weightless: int = 0  # further people, left out for a weight of 0
 
     @property
     def draws(self) -> int:
@@ -31,7 +32,7 @@ class Sums:
 
 def lifetime_sums(forecast: Forecast, schedules: Sequence[Schedule], scale: float) -> Sums:
     """Apply every schedule to the same paths. The first schedule is the baseline."""
-    people, blocks, weighted = [], [], False
+    people, blocks, weighted, weightless = [], [], False, 0
     for part in forecast.stream():
         weighted = part.block.windows.weight is not None
         facts = pd.DataFrame(
@@ -44,6 +45,7 @@ def lifetime_sums(forecast: Forecast, schedules: Sequence[Schedule], scale: floa
             index=part.block.people.ids,
         )
         counted = ~part.lifetimes.empty & (facts["weight"].to_numpy() > 0)
+        weightless += int((~part.lifetimes.empty & ~counted).sum())
         earnings = part.lifetimes.total(part.draws) * scale
         baseline, *reformed = (_taxes(part, schedule.tax, scale) for schedule in schedules)
         # Changes are stored, not levels, so that single precision does not swallow small ones.
@@ -55,7 +57,7 @@ def lifetime_sums(forecast: Forecast, schedules: Sequence[Schedule], scale: floa
             f"a comparison needs at least {LEAST_PEOPLE} people with a lifetime sum and a "
             f"positive weight, and the panel has {sum(map(len, people))}"
         )
-    return Sums(pd.concat(people), blocks, weighted)
+    return Sums(pd.concat(people), blocks, weighted, weightless)
 
 
 def _taxes(part: Part, tax: Callable[[np.ndarray], np.ndarray], scale: float) -> np.ndarray:

@@ -1,22 +1,14 @@
 """Checks that span the rules of a schedule."""
 
-import difflib
 from collections import Counter
-from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
-from saga.errors import SagaError
+from saga.errors import SagaError, suggest
 from saga.tax.definition import Definition, Rule
 from saga.tax.rules import Values, value
 
 EARNINGS = "earnings"
-
-
-def suggest(name: str, known: Iterable[str]) -> str:
-    names = sorted(known)
-    close = difflib.get_close_matches(name, names, n=1)
-    return f"did you mean '{close[0]}'?" if close else f"use one of {names}"
 
 
 def check(definition: Definition) -> None:

@@ -8,8 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from saga.config import merge, read_yaml
-from saga.errors import SagaError
-from saga.tax.checks import suggest
+from saga.errors import SagaError, suggest
 from saga.tax.definition import Definition, Reform
 from saga.tax.schedule import Schedule
 

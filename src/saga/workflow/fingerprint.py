@@ -3,23 +3,29 @@
 import ast
 import hashlib
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 _SOURCE = Path(__file__).parents[2]
 _DATA_FOLDERS = ("data", "templates")
+_LIBRARIES = {"lightgbm", "matplotlib", "numpy", "pandas", "pyarrow", "scipy", "torch"}
+_version = cache(version)
 
 
 @cache
 def fingerprint(*modules: str) -> str:
-    """Covers the modules, all of ours that they import, and the data folders beside those."""
+    """Covers the modules, all of ours that they import, the data folders beside those, and the
+    versions of the libraries that they compute with."""
     seen: set[Path] = set()
     waiting = {file for module in modules if (file := _file(module))}
     while waiting:
         seen |= waiting
-        waiting = {imported for file in waiting for imported in _imports(file)} - seen
+        names = {name for file in waiting for name in _imports(file)}
+        waiting = {file for name in names if (file := _file(name))} - seen
+    libraries = _LIBRARIES & {name.partition(".")[0] for file in seen for name in _imports(file)}
     for folder in {file.parent / name for file in seen for name in _DATA_FOLDERS}:
         seen |= set(folder.glob("[!.]*.*"))
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(repr([_version(name) for name in sorted(libraries)]).encode())
     for file in sorted(seen):
         digest.update(file.read_bytes())
     return digest.hexdigest()[:16]
@@ -32,6 +38,7 @@ def folder_fingerprint(path: str | None) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16] if parts else ""
 
 
+@cache
 def _file(module: str) -> Path | None:
     base = _SOURCE.joinpath(*module.split("."))
     candidates = (base.with_suffix(".py"), base / "__init__.py")
@@ -39,11 +46,11 @@ def _file(module: str) -> Path | None:
 
 
 @cache
-def _imports(file: Path) -> set[Path]:
+def _imports(file: Path) -> list[str]:
     names = []
     for node in ast.walk(ast.parse(file.read_bytes())):
         if isinstance(node, ast.ImportFrom):
             names += [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
-    return {found for name in names if (found := _file(name))}
+    return names

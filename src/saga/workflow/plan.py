@@ -37,11 +37,7 @@ class Plan:
         self.config = self._settings.resolve({})
         self._parts = folder_fingerprint(self.config.panel.path)
         self._experiments = Experiments(**read_yaml(root / "workflow" / "experiments.yaml"))
-        self.tables = self._experiments.tables
-        figures = self._experiments.figures.items()
-        self.figures = {
-            name: figure for name, figure in figures if not figure.obstacle(self.config)
-        }
+        self.tables, self.figures = self._experiments.tables, self._experiments.figures
         self.job, self._setup = cache(self._job), cache(self._new_setup)
         self._owners: dict[tuple[str, str], str] = {}
         self._makers: dict[str, tuple[str, str]] = {}  # the job behind each file
@@ -186,7 +182,8 @@ class Plan:
 
     def _report(self, code: str) -> Job:
         inputs = {f"table {name}": self._output("table", name) for name in self.tables}
-        inputs |= {f"figure {name}": self._output("figure", name) for name in self.figures}
+        drawn = [name for name, figure in self.figures.items() if not figure.obstacle(self.config)]
+        inputs |= {f"figure {name}": self._output("figure", name) for name in drawn}
         inputs |= {"data": self._output("data", self.config.model.name), "stamp": _STAMP}
         return Job(settings=deciding(self.config), inputs=inputs, code=code)
 

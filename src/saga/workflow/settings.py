@@ -1,4 +1,4 @@
-"""Layering the workflow's settings, and the part of them that each step depends on."""
+"""Layering the workflow's settings, and finding the files that they name."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 from saga.config import Config, load_config, merge, read_yaml
 from saga.errors import SagaError
+from saga.tax.loading import built_in, load_schedule
 
 
 class Settings:
@@ -22,8 +23,16 @@ class Settings:
         self._common = merge(defaults, preset, given)
         self._common.pop("preset", None)
         self._worlds = self._common.pop("worlds", {})
-        if path := load_config(self._common).panel.path:
-            self._common = merge(self._common, {"panel": {"path": _locate(path, typed_in)}})
+        config = load_config(self._common)
+        if path := config.panel.path:
+            if not Path(located := _locate(path, typed_in)).exists():
+                raise SagaError(f"panel.path: {path}: no such file")
+            self._common = merge(self._common, {"panel": {"path": located}})
+        if named := config.evaluation.schedules:
+            schedules = [x if x in built_in() else _locate(x, typed_in) for x in named]
+            for schedule in schedules:  # a fault should show now, not after the fits
+                load_schedule(schedule)
+            self._common = merge(self._common, {"evaluation": {"schedules": schedules}})
 
     def resolve(self, changes: Mapping[str, Any]) -> Config:
         chosen = merge(self._common, changes)
@@ -49,4 +58,4 @@ def _locate(path: str, typed_in: Path) -> str:
     for candidate in (typed_in / Path(path).expanduser(), Path(path)):
         if candidate.exists():
             return str(candidate.resolve())
-    raise SagaError(f"panel.path: {path}: no such file")
+    return path

@@ -37,8 +37,10 @@ _WITHOUT_MODEL = {
 
 
 def deciding(config: Config) -> dict[str, Any]:
-    """All settings but the number of GPUs, which says where a job runs and not what it does."""
-    return config.model_dump(mode="json", exclude={"compute": {"gpus"}})
+    """All settings that can change a result. More GPUs than pieces cut a batch differently."""
+    recut = config.compute.gpus > config.training.pieces
+    idle = {"checkpoints"} if recut else {"checkpoints", "gpus"}
+    return config.model_dump(mode="json", exclude={"compute": idle})
 
 
 def needed_by(step: str, config: Config) -> dict[str, Any]:
@@ -58,7 +60,10 @@ def needed_by(step: str, config: Config) -> dict[str, Any]:
 
 def _drop_what_training_ignores(needed: dict[str, Any], config: Config) -> None:
     panel = needed["panel"]  # being a group changes which missing codes apply to a number
-    panel |= {"weight": None, "groups": [x for x in panel["groups"] if x in panel["continuous"]]}
+    panel["groups"] = [name for name in panel["groups"] if name in panel["continuous"]]
+    if config.model.name not in _EARNINGS_ONLY:  # their moments are weighted
+        panel["weight"] = None
+    needed.get("gkos", {}).pop("particles", None)
     needed.get("placebo", {}).pop("shuffle", None)
     if config.split.look_ahead:
         if config.split.rules == "origin":

@@ -212,10 +212,9 @@ def _dealt(items: list[_Item]) -> list[_Item]:
 
 def _cut(settings: Training) -> list[np.ndarray]:
     """The rows of a batch in each piece. Every process must get at least one piece."""
-    size, processes = settings.batch_size, torchrun.processes()
+    size, pieces, processes = settings.batch_size, settings.pieces, torchrun.processes()
     if size < processes:
         raise SagaError(f"training.batch_size is {size}, too few for {processes} processes")
-    pieces = math.ceil(size / settings.micro_batch)
     if pieces < processes:
         log.info("cutting each batch into %d pieces, not %d: one a process", processes, pieces)
     return np.array_split(np.arange(size), max(pieces, processes))

@@ -1,6 +1,5 @@
 """What a run needs in order to be repeated, without the paths of the machine."""
 
-import hashlib
 import platform
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
@@ -10,6 +9,7 @@ from typing import Any
 import yaml
 
 from saga.config import load_config
+from saga.outputs import sha256
 
 _PACKAGES = (
     *("saga-earnings", "snakemake", "torch", "numpy", "scipy", "pandas", "pyarrow"),
@@ -30,6 +30,7 @@ def provenance(settings: dict[str, Any], data: Path) -> Provenance:
     """`data` is the panel: a file, or a folder of files."""
     config = load_config(settings)
     evaluation, shown = config.evaluation, config.model_dump(mode="json")
+    shown["compute"] = config.compute.model_dump(exclude_unset=True)  # the rest decides nothing
     shown["panel"]["path"] = config.panel.path and Path(config.panel.path).name
     shown["evaluation"]["schedules"] = [Path(name).name for name in evaluation.schedules]
     seeds = {"Splits, simulation, sampling and each first fit": str(config.seed)}
@@ -44,7 +45,7 @@ def provenance(settings: dict[str, Any], data: Path) -> Provenance:
         config=yaml.safe_dump(shown, sort_keys=False, default_flow_style=None, allow_unicode=True),
         seeds=seeds,
         versions={"Python": platform.python_version()} | _versions(),
-        hashes={name: _digest(file) for name, file in files.items() if file.is_file()},
+        hashes={name: sha256(file) for name, file in files.items() if file.is_file()},
     )
 
 
@@ -56,8 +57,3 @@ def _versions() -> dict[str, str]:
         except PackageNotFoundError:
             continue
     return found
-
-
-def _digest(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()

@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from saga.report.figures import save, styled
+from saga.report.figures import nothing, save, styled
 from saga.workflow.job import Job
 from saga.workflow.steps import main
 from saga.workflow.steps.runs import run_of
@@ -11,7 +11,8 @@ from saga.workflow.steps.runs import run_of
 
 def figure(job: Job, png: Path, pdf: Path) -> None:
     with styled():
-        drawn = import_module(f"saga.report.figures.{job.name}").draw(list(map(run_of, job.runs)))
+        draw, skipped = import_module(f"saga.report.figures.{job.name}").draw, job.about["skipped"]
+        drawn = nothing(skipped) if skipped else draw(list(map(run_of, job.runs)))
         save(drawn, job.about["data"], png, pdf)
 
 

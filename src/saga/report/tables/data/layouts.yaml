@@ -298,7 +298,8 @@ tables:
     caption: >-
       Wall time and peak memory of the whole fitting job, on the machine of this run and beside
       whatever else it was running. A forecast is 500 paths of 20 years. The paper's network is far
-      larger than the default here, and was trained on eight A100 cards and timed on one.
+      larger than the default here, and was trained on eight A100 cards and timed on one. A fit
+      that resumed from a checkpoint shows only its last attempt.
     labels:
       metric:
         {fit_seconds: "Fit, s", fit_memory_mb: "Peak memory, MB",
