@@ -65,7 +65,7 @@ def peer(shape, activation, dtype, people):
 @torch.inference_mode()
 def products(network, people=8):
     """The decoder's matrix products alone, in floating point even where it uses integers."""
-    dtype = torch.bfloat16 if network.hardware.bfloat16 else torch.float32
+    dtype = network.hardware.dtype
     layers = [x for x in network.backbone.modules() if isinstance(x, torch.nn.Linear)]
     weights = [layer.weight.T.to(dtype) for layer in layers]
     inputs = {len(w): torch.randn(people * PATHS, len(w), dtype=dtype) for w in weights}
@@ -82,7 +82,9 @@ def main(folder):
     frame = frame[frame.groupby("person_id")["earnings"].transform("count") > 30]
     for shape in SHAPES:
         models = {name: untrained(name, shape, frame) for name in ("saga_plus", "saga")}
-        settings = [(torch.float32, 1), (torch.bfloat16, 1), (torch.bfloat16, 2)]
+        # Emulated bfloat16 is many times slower than float32.
+        dtype = models["saga"].predictor.sampler.network.hardware.dtype
+        settings = {(torch.float32, 1), (dtype, 1), (dtype, 2)}
         best, tuned = (
             min(peer(shape, activation, *setting) for setting in settings)
             for activation in ("gelu_new", "gelu")

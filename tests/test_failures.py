@@ -76,8 +76,8 @@ def test_a_full_disk_loses_nothing_and_the_same_command_then_succeeds(folder, co
 
 
 def test_a_first_run_that_fails_leaves_no_folder(folder):
-    before = contents(folder)
-    assert run("forecast model panel.csv --out new/out --quiet", folder, "-f 2").stderr == NO_ROOM
+    command, before = "forecast model panel.csv --horizon 3 --out new/out --quiet", contents(folder)
+    assert run(command, folder, "-f 2").stderr == NO_ROOM
     assert contents(folder) == before
 
 

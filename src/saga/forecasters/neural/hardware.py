@@ -22,7 +22,7 @@ class Hardware:
         )
         self.bfloat16 = native if automatic else config.precision == "bfloat16"
         self.dtype = torch.bfloat16 if self.bfloat16 else torch.float32
-        self.integers = self._wide and automatic and not on_gpu and torch.cpu._is_vnni_supported()
+        self.integers = self._wide and automatic and not on_gpu and torch.cpu._is_avx2_supported()
         # Once glibc has freed a block this large it keeps smaller ones for reuse. Otherwise it
         # returns every activation to the system, and page faults take a third of the time.
         torch.empty(_LARGEST_KEPT_BYTES, dtype=torch.uint8)

@@ -1,4 +1,4 @@
-"""A copy of a decoder that multiplies in 8-bit integers, twice as fast as bfloat16 on a CPU."""
+"""A copy of a decoder that multiplies in 8-bit integers, which doubles a CPU's speed."""
 
 import copy
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from saga.forecasters.neural.transformer import Transformer
 
 _TOP = 127
+_TOP_WEIGHT = 63  # without VNNI, a processor adds pairs of products in 16 bits
 _GELU_DIP = 0.17  # GELU never falls further below zero
 
 
@@ -57,7 +58,7 @@ class _Linear(nn.Module):
 
     def __init__(self, layer: nn.Linear, grid: _Grid, output: _Grid | torch.dtype) -> None:
         super().__init__()
-        steps = layer.weight.detach().abs().amax(1).clamp_min(1e-12) / _TOP
+        steps = layer.weight.detach().abs().amax(1).clamp_min(1e-12) / _TOP_WEIGHT
         weight = (layer.weight / steps[:, None]).round().to(torch.int8)
         packed = torch.ops.onednn.qlinear_prepack(weight, None)
         self.grid = grid
