@@ -47,17 +47,18 @@ def through_the_command(model, frame, people, folder):
 @torch.inference_mode()
 def peer(shape, activation, dtype, people):
     width = shape["width"]
-    sizes = GPT2Config(n_embd=width, n_layer=shape["layers"], n_head=shape["heads"], vocab_size=1)
-    sizes.activation_function, sizes.bos_token_id, sizes.eos_token_id = activation, None, None
+    no_words = {"vocab_size": 1, "bos_token_id": None, "eos_token_id": None}
+    sizes = GPT2Config(n_embd=width, n_layer=shape["layers"], n_head=shape["heads"], **no_words)
+    sizes.activation_function = activation
     network = GPT2Model(sizes).to(dtype).eval()
     history = torch.randn(people, WINDOW, width, dtype=dtype)
     year = torch.randn(people * PATHS, 1, width, dtype=dtype)
 
     def decode():
-        cache = network(inputs_embeds=history, use_cache=True).past_key_values
+        cache = network(inputs_embeds=history, use_cache=True).cache
         cache.batch_repeat_interleave(PATHS)
         for _ in range(YEARS - 1):
-            network(inputs_embeds=year, past_key_values=cache, use_cache=True)
+            network(inputs_embeds=year, cache=cache, use_cache=True)
 
     return fastest(decode, 2 if width > 100 else 5) / people
 
