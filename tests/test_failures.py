@@ -3,6 +3,7 @@
 import gzip
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -81,14 +82,18 @@ def test_a_first_run_that_fails_leaves_no_folder(folder):
     assert contents(folder) == before
 
 
-def test_a_killed_forecast_leaves_nothing_outside_its_folder_or_after_the_next(folder):
+def test_a_forecast_keeps_others_out_and_if_killed_leaves_nothing_behind_the_next(folder):
     program, before = Path(sys.executable).with_name("saga"), set(folder.iterdir())
     slow = [program, "forecast", "model", "panel.csv", "--out", "out", "--paths", "10000"]
     with subprocess.Popen(slow, cwd=folder, stderr=subprocess.DEVNULL) as process:
         while not any(folder.rglob("annual.parquet")):
             assert process.poll() is None
             time.sleep(0.01)
+        process.send_signal(signal.SIGSTOP)
+        second = run("forecast model panel.csv --out out", folder)
         process.kill()
+    assert "out: another run is writing its forecast here" in second.stderr
+    assert any(folder.rglob("annual.parquet"))
     assert set(folder.iterdir()) - before == {folder / "out"}
     assert run("forecast model panel.csv --out out", folder).returncode == 0
     assert list(folder.rglob("annual.parquet")) == [folder / "out/annual.parquet"]
@@ -111,7 +116,15 @@ def many_parquet_rows(path):
         shutil.copy(first, path / f"{part}.parquet")
 
 
-@pytest.mark.parametrize(("name", "write"), [("a.csv.gz", many_lines), ("a", many_parquet_rows)])
+def many_wide_years(path):
+    names = ["person_id", "birth_year", *(f"earnings_{year}" for year in range(1960, 2010))]
+    pq.write_table(pa.table(dict.fromkeys(names, pa.repeat(1970, 4_000_001))), path)
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [("a.csv.gz", many_lines), ("a", many_parquet_rows), ("a.parquet", many_wide_years)],
+)
 def test_too_many_rows_are_refused_in_little_memory(tmp_path, name, write):
     write(tmp_path / name)
     (line,) = run(f"check {name}", tmp_path, SMALL_MEMORY).stderr.splitlines()

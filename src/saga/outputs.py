@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
 
 from saga.errors import SagaError
 
@@ -37,9 +38,10 @@ class OutputFolder:
     """A user's folder. A hidden list records which of its files are ours to replace."""
 
     def __init__(self, path: str | Path, kind: str, names: Iterable[str]) -> None:
-        """Refuse at once if writing any of `names` would destroy someone else's file."""
+        """Refuse at once if writing any of `names` would destroy someone else's work."""
         self.path = Path(path)
         self._list = self.path / f".saga-{kind}"
+        self._partial = f".saga-{kind}-partial-"
         ancestry = (self.path, *self.path.absolute().parents)
         self._new = [folder for folder in ancestry if not folder.exists()]
         if not (nearest := ancestry[len(self._new)]).is_dir():
@@ -51,28 +53,39 @@ class OutputFolder:
                 f"{self.path / foreign[0]}: exists and was not written by saga; "
                 "move it or choose another folder"
             )
+        for scratch in self.path.glob(f"{self._partial}*"):
+            try:
+                with FileLock(scratch / "lock", timeout=0):
+                    pass
+            except Timeout:
+                raise SagaError(
+                    f"{self.path}: another run is writing its {kind} here; "
+                    "wait for it, or choose another folder"
+                ) from None
+            shutil.rmtree(scratch)  # a killed run's
 
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """Yield a scratch folder whose files replace our earlier ones if all goes well."""
         with self._scratch() as folder:
-            yield Path(folder)
-            written = sorted(file.name for file in Path(folder).iterdir())
-            Path(folder, self._list.name).write_text("\n".join(written), "utf-8")
+            yield folder
+            written = sorted(file.name for file in folder.iterdir())
+            (folder / self._list.name).write_text("\n".join(written), "utf-8")
             for name in self._ours:  # from here on nothing needs room on the disk
                 (self.path / name).unlink(missing_ok=True)
             for name in (self._list.name, *written):
-                Path(folder, name).replace(self.path / name)
+                (folder / name).replace(self.path / name)
 
     @contextmanager
-    def _scratch(self) -> Iterator[str]:
+    def _scratch(self) -> Iterator[Path]:
         """Inside the folder, so that a killed run leaves nobody's forecast anywhere else."""
-        prefix = f"{self._list.name}-partial-"
-        for left_over in self.path.glob(f"{prefix}*"):
-            shutil.rmtree(left_over)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=prefix, dir=self.path) as folder:
+            with (
+                tempfile.TemporaryDirectory(prefix=self._partial, dir=self.path) as scratch,
+                FileLock(Path(scratch, "lock")),
+            ):
+                (folder := Path(scratch, "files")).mkdir()
                 yield folder
         except BaseException:
             with suppress(OSError):

@@ -10,12 +10,13 @@ from saga.check.diagnosis import diagnose
 from saga.check.guess import Proposal, propose
 from saga.check.report import Report
 from saga.check.starter import starter_text
-from saga.config import ConfigLike, load_config
+from saga.config import ConfigLike, PanelConfig, load_config
 from saga.errors import SagaError
 from saga.outputs import atomic
 from saga.panel.build import assemble
+from saga.panel.layout import locate
 from saga.panel.read import errors_naming, open_table
-from saga.panel.table import frame_table
+from saga.panel.table import Table, frame_table, limit_rows
 
 __all__ = ["Report", "check_panel"]
 
@@ -41,6 +42,7 @@ def check_panel(
                 if isinstance(panel, pd.DataFrame)
                 else open_table(Path(panel), given.panel)
             )
+            _limit_wide_table(table, given.panel)
             column_at = table.load(list(range(len(table.names))))
             table = replace(table, load=lambda _: column_at)  # guessing and reading share one pass
             proposal = propose(table, given)
@@ -60,6 +62,15 @@ def check_panel(
     if out is not None:
         _write(Path(out), report.starter)
     return report
+
+
+def _limit_wide_table(table: Table, config: PanelConfig) -> None:
+    """Refuse it unread, if its years can be counted without guessing."""
+    try:
+        years = locate(table.names, config).years
+    except SagaError:
+        return
+    limit_rows(table.height * len(years))
 
 
 def _write(path: Path, text: str) -> None:
