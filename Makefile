@@ -11,7 +11,7 @@ smoke: install
 	$(BIN)/snakemake --cores $(CORES) --directory runs/smoke --config preset=smoke
 
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -9,6 +9,11 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file starts first, so that both workers end together."""
+    items.sort(key=lambda item: item.path.name != "test_workflow.py")
+
+
 def _simulate(people, seed):
     """Log earnings: 10 + a fixed effect + an AR(1) + 0.02 a year, with a tenth of years at zero."""
     rng = np.random.default_rng(seed)
