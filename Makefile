@@ -1,6 +1,9 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 CORES ?= all
 BIN := .venv/bin
+NO_PYTHON = '$(PYTHON)' is not Python $(VERSION); install that, or name it with PYTHON=PATH
+version_of = $(shell $(1) -c 'import sys; print(*sys.version_info[:2], sep=".")' 2>/dev/null)
 
 .PHONY: run smoke test lint install
 
@@ -23,7 +26,14 @@ lint: install
 
 install: .venv/.installed
 
-.venv/.installed: envs/requirements.txt pyproject.toml
-	$(PYTHON) -m venv .venv
+.venv/.installed: envs/requirements.txt pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --requirement envs/requirements.txt --editable .
 	touch $@
+
+# An environment of another Python, or of one that is gone, is replaced.
+ifneq ($(call version_of,$(BIN)/python),$(VERSION))
+.PHONY: .venv/pyvenv.cfg
+endif
+.venv/pyvenv.cfg:
+	$(if $(filter $(VERSION),$(call version_of,$(PYTHON))),,$(error $(NO_PYTHON)))
+	$(PYTHON) -m venv --clear .venv

@@ -13,6 +13,7 @@ import time
 import lightgbm
 import numpy as np
 import pandas as pd
+lazy from chronos import Chronos2Pipeline
 
 import saga
 from saga.config import load_config
@@ -65,8 +66,6 @@ def two_part_trees(known, held_out, horizon):
 
 def chronos(held_out, horizons):
     """Zero-shot, from the window's earnings in levels."""
-    from chronos import Chronos2Pipeline
-
     pipeline = Chronos2Pipeline.from_pretrained("amazon/chronos-2")
     quantiles, _ = pipeline.predict_quantiles(
         held_out.windows.earnings[:, None].astype(np.float32),

@@ -2,7 +2,7 @@
 name: saga-earnings
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.15
   - pip
   - pip:
       - -r requirements.txt

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -32,7 +32,7 @@ FILES = (
     "weights.safetensors",
 )
 
-PanelLike: TypeAlias = pd.DataFrame | str | Path
+type PanelLike = pd.DataFrame | str | Path
 
 # These describe a machine, a study or one file, not a model.
 _NOT_STORED: dict[str, Any] = {
@@ -55,7 +55,7 @@ class Model:
     sums: SumCalibration
 
     @classmethod
-    def calibrated(cls, predictor: Predictor, people: Panel) -> "Model":
+    def calibrated(cls, predictor: Predictor, people: Panel) -> Model:
         """Calibrate on `people`, whom the predictor must never have seen."""
         annual = Calibration.fit(predictor, people, [predictor.config.calibration.score])
         if not any(annual.thresholds.values()):

@@ -36,13 +36,13 @@ class Noise:
         self._strata = np.random.default_rng(seed)
         self._dimension = 0
 
-    def take(self, people: slice | np.ndarray) -> "Noise":
+    def take(self, people: slice | np.ndarray) -> Noise:
         """The draws that these people would get next, leaving this object as it is."""
         part = copy.copy(self)
         part.keys, part._strata = self.keys[people], copy.deepcopy(self._strata)
         return part
 
-    def with_paths(self, paths: int) -> "Noise":
+    def with_paths(self, paths: int) -> Noise:
         other = self.take(slice(None))
         other.paths = paths
         return other

@@ -3,12 +3,10 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 log = logging.getLogger("saga")
 
 _SECONDS_BETWEEN_LINES = 10
-_Item = TypeVar("_Item")
 
 
 def show_progress(show: bool = True) -> None:
@@ -17,7 +15,7 @@ def show_progress(show: bool = True) -> None:
     log.setLevel(logging.INFO if show else logging.WARNING)
 
 
-def track(items: Iterable[_Item], total: int, label: str) -> Iterator[_Item]:
+def track[Item](items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
     """Yield `items`, logging the share done and the time left every few seconds."""
     began = reported = time.monotonic()
     for done, item in enumerate(items, start=1):

@@ -1,4 +1,4 @@
-"""The `saga` command. Each subcommand imports the library only when it runs."""
+"""The `saga` command. Subcommands import the library lazily, so that help comes at once."""
 
 import errno
 import os

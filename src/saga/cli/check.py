@@ -8,6 +8,7 @@ import typer
 
 from saga.cli.options import PanelArgument
 from saga.progress import show_progress
+lazy from saga.check import check_panel
 
 
 def check(
@@ -18,8 +19,6 @@ def check(
     out: Annotated[Path | None, typer.Option(help="New file for a starter config.")] = None,
 ) -> None:
     """Show what a panel holds and what a fit can calibrate, and write a starter config."""
-    from saga.check import check_panel
-
     show_progress(False)
     report = check_panel(panel, config, out)
     if out:

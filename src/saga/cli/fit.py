@@ -9,8 +9,10 @@ import typer
 import saga
 from saga import torchrun
 from saga.cli.options import PanelArgument, Quiet
-from saga.config import load_config
 from saga.progress import log, show_progress
+lazy from saga.config import load_config
+lazy from saga.model import FILES
+lazy from saga.outputs import OutputFolder, checkpoints_in
 
 
 def fit(
@@ -20,9 +22,6 @@ def fit(
     quiet: Quiet = False,
 ) -> None:
     """Train and calibrate a model on a panel."""
-    from saga.model import FILES
-    from saga.outputs import OutputFolder, checkpoints_in
-
     show_progress(not quiet)
     settings = load_config(config)
     if torchrun.rank() > 0:

@@ -14,9 +14,10 @@ from saga.cli.options import (
     PathsOption,
     Quiet,
 )
-from saga.config import read_yaml
 from saga.errors import SagaError
 from saga.progress import show_progress
+lazy from saga.config import read_yaml
+lazy from saga.forecast import QUANTILES
 
 
 def forecast(
@@ -34,8 +35,6 @@ def forecast(
     quiet: Quiet = False,
 ) -> None:
     """Forecast annual and lifetime earnings for the people in a panel."""
-    from saga.forecast import QUANTILES
-
     show_progress(not quiet)
     try:
         levels = QUANTILES if quantiles is None else [float(q) for q in quantiles.split(",")]

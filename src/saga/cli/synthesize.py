@@ -4,12 +4,17 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-import yaml
+lazy import yaml
 
 import saga
 from saga.cli.options import ChangesOption, ModelArgument, PanelArgument, Quiet
-from saga.config import read_yaml
 from saga.progress import log, show_progress
+lazy from saga.config import read_yaml
+lazy from saga.mirror import assess, generate, mirror_config
+lazy from saga.mirror.assessment import MEMBERSHIP
+lazy from saga.outputs import OutputFolder, write_csv
+lazy from saga.panel.read import read_panel
+lazy from saga.panel.selection import assign_splits
 
 _FILES = ("mirror.parquet", "mirror.yaml", "assessment.csv")
 _MOST_BY_DEFAULT = 100_000
@@ -29,12 +34,6 @@ def synthesize(
     quiet: Quiet = False,
 ) -> None:
     """Generate a shareable mirror of the panel that a model was fitted on, and assess it."""
-    from saga.mirror import assess, generate, mirror_config
-    from saga.mirror.assessment import MEMBERSHIP
-    from saga.outputs import OutputFolder, write_csv
-    from saga.panel.read import read_panel
-    from saga.panel.selection import assign_splits
-
     show_progress(not quiet)
     folder = OutputFolder(out, "mirror", _FILES)
     changes = read_yaml(config) if config else {}

@@ -14,8 +14,10 @@ from saga.cli.options import (
     PathsOption,
     Quiet,
 )
-from saga.config import read_yaml
 from saga.progress import show_progress
+lazy from saga.config import read_yaml
+lazy from saga.outputs import OutputFolder
+lazy from saga.reform import FILES, compare
 
 
 def tax(
@@ -38,9 +40,6 @@ def tax(
     quiet: Quiet = False,
 ) -> None:
     """Compare lifetime revenue, inequality, winners and losers under tax reforms."""
-    from saga.outputs import OutputFolder
-    from saga.reform import FILES, compare
-
     show_progress(not quiet)
     changes = read_yaml(config) if config else {}
     OutputFolder(out, "tax", FILES)  # a refusal should come before the simulation, not after it

@@ -267,12 +267,12 @@ class Config(Section):
     synthetic: Synthetic = Synthetic()
     evaluation: Evaluation = Evaluation()
 
-    def override(self, changes: Mapping[str, Any]) -> "Config":
+    def override(self, changes: Mapping[str, Any]) -> Config:
         """A validated copy with nested `changes` applied."""
         return load_config(merge(self.model_dump(), changes))
 
 
-ConfigLike = Config | Mapping[str, Any] | str | Path | None
+type ConfigLike = Config | Mapping[str, Any] | str | Path | None
 
 
 def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:

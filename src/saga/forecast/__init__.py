@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+lazy from matplotlib.figure import Figure
 
 from saga.config import MAX_HORIZON
 from saga.conformal.calibration import Calibration
@@ -21,9 +22,7 @@ from saga.outputs import OutputFolder, write_csv, write_parquet
 from saga.panel.data import Panel
 from saga.panel.selection import Selection, select
 from saga.progress import log
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from saga.report.fan import fan_chart
 
 QUANTILES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
 FILES = ("annual.parquet", "lifetime.parquet", "paths.parquet", "excluded.csv", "forecast.json")
@@ -102,10 +101,8 @@ class Forecast:
         )
         return pd.concat([self._selection.excluded, unsummed], ignore_index=True)
 
-    def plot(self, person: object) -> "Figure":
+    def plot(self, person: object) -> Figure:
         """A fan chart of one person's history and forecast."""
-        from saga.report.fan import fan_chart
-
         people, origin = self._selection.panel, self._selection.origin
         rows = np.asarray(people.ids.astype(str) == str(person))
         if not rows.any():

@@ -1,7 +1,7 @@
 """What the two parametric baselines share: the estimates table and the saved file."""
 
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -25,9 +25,6 @@ class Estimate(Record):
     published: float | None = None
 
 
-_Saved = TypeVar("_Saved", bound=Record)
-
-
 def estimates_table(estimates: list[Estimate]) -> pd.DataFrame:
     """Columns parameter, value, se and published, with NaN where there is none."""
     table = pd.DataFrame([estimate.model_dump() for estimate in estimates])
@@ -38,7 +35,7 @@ def write_record(record: Record, directory: Path) -> None:
     (directory / _FILE).write_text(record.model_dump_json(indent=1), encoding="utf-8")
 
 
-def read_record(kind: type[_Saved], directory: Path, name: str) -> _Saved:
+def read_record[Saved: Record](kind: type[Saved], directory: Path, name: str) -> Saved:
     path = directory / _FILE
     try:
         return kind.model_validate_json(path.read_bytes())

@@ -20,6 +20,6 @@ FORECASTERS: dict[ForecasterName, tuple[str, str]] = {
 }
 
 
-def forecaster_class(name: ForecasterName) -> type["Forecaster"]:
+def forecaster_class(name: ForecasterName) -> type[Forecaster]:
     module, attribute = FORECASTERS[name]
     return getattr(import_module(module), attribute)

@@ -12,7 +12,7 @@ class Vocabulary(BaseModel):
     labels: dict[str, list[str]]
 
     @classmethod
-    def learn(cls, panel: Panel, names: tuple[str, ...]) -> "Vocabulary":
+    def learn(cls, panel: Panel, names: tuple[str, ...]) -> Vocabulary:
         labels = {}
         for name in names:
             codes = np.sort(panel.categorical[name], axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 from saga.config import LifetimeConfig
 from saga.panel.data import Panel
 
-Transform = Callable[[np.ndarray], np.ndarray]
+type Transform = Callable[[np.ndarray], np.ndarray]
 
 
 class Lifetimes:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from saga.panel.data import LEAST_PEOPLE
 
-Facts = Mapping[str, np.ndarray]  # whole numbers, each (R,)
+type Facts = Mapping[str, np.ndarray]  # whole numbers, each (R,)
 
 _RADIX = 1_000_003
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,6 @@ from saga.errors import SagaError
 from saga.panel import cells
 from saga.panel.layout import locate
 from saga.panel.table import Table, limit_rows
-
-_Parsed = TypeVar("_Parsed")
 
 
 class Rows:
@@ -46,7 +43,7 @@ class Rows:
         column = self._column(name, labelled=self.config.value_labels)
         return cells.to_codes(column, self.config.missing_codes(name))
 
-    def parse(self, name: str, parser: Callable[[pd.Series], _Parsed]) -> _Parsed:
+    def parse[Parsed](self, name: str, parser: Callable[[pd.Series], Parsed]) -> Parsed:
         try:
             return parser(self._column(name))
         except cells.CellError as error:

@@ -9,7 +9,7 @@ from saga.errors import SagaError
 
 MAX_ROWS = 200_000_000
 
-ColumnAt = Callable[[int], pd.Series]
+type ColumnAt = Callable[[int], pd.Series]
 
 
 @dataclass(frozen=True)

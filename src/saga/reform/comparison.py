@@ -5,13 +5,15 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from saga.config import Origin
 from saga.errors import SagaError
+from saga.model import Model, PanelLike
 from saga.outputs import OutputFolder, write_csv
 from saga.panel.data import LEAST_PEOPLE
 from saga.progress import log
@@ -20,11 +22,7 @@ from saga.reform.markdown import report
 from saga.reform.statistics import BASELINE, METRICS, MONEY
 from saga.reform.sums import Sums, lifetime_sums
 from saga.tax import Schedule, load_schedule
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from saga.model import Model, PanelLike
+lazy from saga.report.reform import decile_chart
 
 FILES = ("summary.csv", "deciles.csv", "report.md", "deciles.png", "deciles.pdf", "tax.json")
 
@@ -42,10 +40,8 @@ class Comparison:
         """The tables, and what they rest on."""
         return report(self.summary, self.deciles, self.schedules, self.assumptions)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Tax rates, gains, winners and losers by decile."""
-        from saga.report.reform import decile_chart
-
         return decile_chart(self.deciles, self.schedules[BASELINE].name)
 
     def save(self, directory: str | Path) -> None:
@@ -63,8 +59,8 @@ class Comparison:
 
 
 def compare(
-    model: "Model",
-    panel: "PanelLike",
+    model: Model,
+    panel: PanelLike,
     schedule: str | Path,
     reforms: Sequence[str | Path] = (),
     *,

@@ -27,7 +27,7 @@ METRICS = {
 }
 
 # By scenario and metric: the value for everyone, then for each decile if the metric has them.
-Statistics = dict[tuple[str, str], np.ndarray]
+type Statistics = dict[tuple[str, str], np.ndarray]
 
 _EDGES = np.linspace(0, 1, 11)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from saga.tax.definition import Bracket, Product, Rounding, Rule
 
-Values = Mapping[str, Any]  # a float for each parameter, an array for each rule
+type Values = Mapping[str, Any]  # a float for each parameter, an array for each rule
 
 # In binary, 0.29 * 100 falls just short of 29, and must not be rounded down to 28.
 _SLACK = 1e-7

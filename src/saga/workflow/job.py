@@ -13,7 +13,7 @@ class Job(BaseModel):
     inputs: dict[str, str] = {}
     about: dict[str, Any] = {}  # further fields of `Run`
     name: str = ""  # of a table or figure
-    runs: list["Job"] = []  # behind it
+    runs: list[Job] = []  # behind it
     code: str = ""
 
     def files(self) -> Iterator[str]:

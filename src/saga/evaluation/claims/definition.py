@@ -9,7 +9,7 @@ import pandas as pd
 
 from saga.config import Section, read_yaml
 
-Keys = dict[str, Any]
+type Keys = dict[str, Any]
 
 
 class Claim(Section):

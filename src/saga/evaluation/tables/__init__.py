@@ -10,7 +10,7 @@ import numpy.typing as npt
 
 from saga.panel.data import LEAST_PEOPLE
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def empty(n: int, note: str) -> Row:

@@ -12,7 +12,7 @@ from saga.evaluation.tables.resampling import SIZES, Coverage, Replicate, summar
 
 _LEAST_PEOPLE = 100
 
-Fold = tuple[np.ndarray, np.ndarray, Coverage, Coverage]  # a pool to draw from, and its test
+type Fold = tuple[np.ndarray, np.ndarray, Coverage, Coverage]  # a pool to draw from, and its test
 
 
 def _fold(pool: pd.DataFrame, test: pd.DataFrame, column: str) -> Fold:

@@ -12,7 +12,7 @@ from saga.evaluation.claims.verdicts import UNTESTABLE, Estimate, verdict
 from saga.evaluation.run import Run
 from saga.evaluation.tables import Row
 
-Tables = Mapping[str, pd.DataFrame]
+type Tables = Mapping[str, pd.DataFrame]
 
 _SEEDS = {"model": "saga", "scale": "paper", "variant": "seed_spread", "metric": "crps_change"}
 _RESAMPLED = {"model": "saga", "variant": "bootstrap", "group": "n = all", "metric": "marginal"}

@@ -13,7 +13,7 @@ from saga.evaluation.tables.resampling import LEVEL, SIZES, Coverage, Replicate,
 _PAPERS_SIZE = 14_107
 _TEST_PEOPLE = 500_000
 
-Errors = Callable[[np.random.Generator, int], np.ndarray]
+type Errors = Callable[[np.random.Generator, int], np.ndarray]
 
 _GENERATORS: dict[str, Errors] = {
     "gaussian": lambda rng, n: rng.normal(size=n),

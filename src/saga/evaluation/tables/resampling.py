@@ -27,7 +27,7 @@ class Coverage:
         return 100 * self.shares[self.scores.searchsorted(threshold, side="right")]
 
 
-Replicate = tuple[np.ndarray, np.ndarray | None, Coverage, Coverage]
+type Replicate = tuple[np.ndarray, np.ndarray | None, Coverage, Coverage]
 
 
 def summarise(replicate: Callable[[int], Replicate]) -> dict[str, Row]:

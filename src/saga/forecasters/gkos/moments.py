@@ -44,7 +44,7 @@ class Pairs(NamedTuple):
         return np.stack([*self.change, *singles, *self.exit, *self.entry, *self.wave])
 
     @classmethod
-    def unstack(cls, rows: np.ndarray) -> "Pairs":
+    def unstack(cls, rows: np.ndarray) -> Pairs:
         return cls(
             rows[:6], rows[6], rows[7], rows[8], rows[9], rows[10:12], rows[12:14], rows[14:]
         )

@@ -12,7 +12,7 @@ from saga.forecasters.neural.hardware import Hardware
 from saga.noise import Noise
 from saga.panel.data import Panel
 
-Batch = dict[str, Tensor]  # each with people on the first axis
+type Batch = dict[str, Tensor]  # each with people on the first axis
 
 
 class Network(nn.Module, ABC):

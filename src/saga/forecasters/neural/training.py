@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import count
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -29,7 +29,6 @@ _EXAMPLES_A_PERSON = 30
 _STEP_RANGE = (400, 3_000)
 _AVERAGED_SHARE = 0.04  # weights are averaged over about this share of the schedule
 _SETTLED = 0.01
-_Item = TypeVar("_Item")
 
 
 class History(BaseModel):
@@ -206,7 +205,7 @@ def _split(batch: Batch, size: int | list[int]) -> list[Batch]:
     return [dict(zip(batch, piece, strict=True)) for piece in pieces]
 
 
-def _dealt(items: list[_Item]) -> list[_Item]:
+def _dealt[Item](items: list[Item]) -> list[Item]:
     return items[torchrun.rank() :: torchrun.processes()]
 
 

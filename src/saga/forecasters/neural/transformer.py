@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from saga.config import ModelConfig
 
-Attend = Callable[[Tensor], Tensor]  # queries, keys and values side by side -> mixed values
+type Attend = Callable[[Tensor], Tensor]  # queries, keys and values side by side -> mixed values
 
 
 def round_up(chosen: Tensor, spare: Tensor) -> Tensor:
@@ -85,7 +85,7 @@ class Transformer(nn.Module):
         """(tokens, width) -> (tokens, width)"""
         return self._run(tokens, packing, [])
 
-    def prefill(self, tokens: Tensor, paths: int, years: int) -> tuple[Tensor, list["Cache"]]:
+    def prefill(self, tokens: Tensor, paths: int, years: int) -> tuple[Tensor, list[Cache]]:
         """Run (N, window, width) once. Returns the origin's state (N, width) and the caches."""
         packing = Packing(torch.full((len(tokens),), self.window, device=tokens.device))
         history: list[tuple[Tensor, Tensor]] = []
@@ -93,7 +93,7 @@ class Transformer(nn.Module):
         slots = min(years, self.memory or years)
         return hidden[:, -1], [Cache(self, keys, values, paths, slots) for keys, values in history]
 
-    def step(self, tokens: Tensor, caches: list["Cache"]) -> Tensor:
+    def step(self, tokens: Tensor, caches: list[Cache]) -> Tensor:
         """Append one year to every path: (N, M, width) -> (N, M, width)."""
         for block, cache in zip(self.blocks, caches, strict=True):
             tokens = block(tokens, cache.attend)

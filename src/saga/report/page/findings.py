@@ -13,7 +13,7 @@ from saga.report.names import model_name
 from saga.report.tables.layouts import skip_reason, table_titles
 from saga.report.tables.views import focus
 
-Tables = Mapping[str, pd.DataFrame]
+type Tables = Mapping[str, pd.DataFrame]
 
 _REFERENCES = ("oracle", "observed")
 

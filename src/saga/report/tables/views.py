@@ -12,7 +12,7 @@ import pandas as pd
 from saga.config import Section
 from saga.report.names import variant_name
 
-Labels = dict[str, dict[str, str]]
+type Labels = dict[str, dict[str, str]]
 
 UNCONVERGED = "\u2020"
 
@@ -101,7 +101,7 @@ def _grid(
         **dict.fromkeys(optional, np.nan), column=table[view.columns] if view.columns else "value"
     )
     if "title" in table:
-        titled = map(variant_name, table["variant"], table["title"])
+        titled = map(variant_name, table["variant"], table["title"], strict=True)
         labels = labels | {"variant": dict(zip(table["variant"], titled, strict=True))}
     decimals = {metric: _decimals(rows) for metric, rows in table.groupby("metric")}
     named = {c: _label(labels, view.columns or "heading", c) for c in table["column"].unique()}

@@ -45,7 +45,7 @@ class _Wide:
     education: np.ndarray
     children: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "_Wide":
+    def take(self, rows: np.ndarray) -> _Wide:
         return _Wide(**{name: values[rows] for name, values in vars(self).items()})
 
     def within(self, ages: tuple[int, int], years: tuple[int, int]) -> np.ndarray:
@@ -55,7 +55,7 @@ class _Wide:
     def sexes(self) -> Iterator[tuple[str, np.ndarray]]:
         return ((sex, self.woman == code) for code, sex in enumerate(SEXES))
 
-    def sample(self, values: np.ndarray, where: np.ndarray) -> "_Sample":
+    def sample(self, values: np.ndarray, where: np.ndarray) -> _Sample:
         where = where & ~np.isnan(values)
         return _Sample(values[where], self.age[where])
 

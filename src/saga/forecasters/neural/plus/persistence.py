@@ -19,7 +19,7 @@ _PEOPLE, _PATHS = 4_000, 32
 _DOUBT = 500  # people at whom an estimate counts half
 _TRIAL, _RANGE = 0.04, (-0.04, 0.12)
 
-Sample = Callable[[float, Panel, int, Noise], np.ndarray]  # pull, then as `Forecaster.sample`
+type Sample = Callable[[float, Panel, int, Noise], np.ndarray]  # pull, then as `Forecaster.sample`
 
 
 def estimate_pull(sample: Sample, panel: Panel, reach: int, config: Config) -> float:

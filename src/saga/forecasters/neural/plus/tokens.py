@@ -27,10 +27,10 @@ class Summary:
         self.rates = means.new_tensor(_RATES).view(-1, *[1] * (means.ndim - 2))
 
     @classmethod
-    def empty(cls, like: Tensor) -> "Summary":
+    def empty(cls, like: Tensor) -> Summary:
         return cls(like.new_zeros(3, len(_RATES), len(like)), like.new_zeros(3, 1, len(like)))
 
-    def branch(self, paths: int) -> "Summary":
+    def branch(self, paths: int) -> Summary:
         """A copy for each path: (N,) -> (N, M)."""
         return Summary(*(x[..., None].repeat(1, 1, 1, paths) for x in (self.means, self.counts)))
 

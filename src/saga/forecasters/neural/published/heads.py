@@ -9,7 +9,7 @@ from torch.special import ndtri
 from saga.forecasters.neural.published.statistics import Statistics
 from saga.forecasters.quantile_curve import LEVELS, read_curve
 
-Uniform = Callable[[], Tensor]  # gives fresh (N, M) draws
+type Uniform = Callable[[], Tensor]  # gives fresh (N, M) draws
 
 _COMPONENTS = 5
 _LEAST_SPREAD = 0.05
