@@ -11,6 +11,7 @@ from scipy import integrate, stats
 from saga import SagaError
 from saga.config import ModelConfig, load_config
 from saga.forecasters.neural import checkpoint, training
+from saga.forecasters.neural.optimiser import AdamW
 from saga.forecasters.neural.plus.levels import Levels
 from saga.forecasters.neural.plus.mixture import OUTPUTS, ZERO, Mixture
 from saga.forecasters.neural.published.backbones import BACKBONES
@@ -129,6 +130,21 @@ def test_interrupted_training_resumes_to_the_same_weights(
     torch.testing.assert_close(
         resumed.network.state_dict(), expected.network.state_dict(), rtol=0, atol=0
     )
+
+
+def test_the_optimiser_equals_pytorchs():
+    torch.manual_seed(0)
+    ours = [torch.randn(shape, requires_grad=True) for shape in [(3, 4), (4,), (2, 2)]]
+    theirs = [weight.detach().clone().requires_grad_() for weight in ours]
+    groups = [{"params": theirs[::2]}, {"params": theirs[1], "weight_decay": 0}]
+    optimiser, stock = AdamW(ours, 0.3), torch.optim.AdamW(groups, 0.05, weight_decay=0.3)
+    for step in range(6):
+        for weights in (ours, theirs):  # the last one has a gradient only every other step
+            sum(weight.sin().sum() for weight in weights[: 2 + step % 2]).backward()
+        optimiser.step(0.05)
+        stock.step()
+        stock.zero_grad()
+    torch.testing.assert_close(ours, theirs)
 
 
 def test_diverged_training_is_an_error(simulate, small_settings):

@@ -16,6 +16,8 @@ from saga.panel.data import Panel
 
 SECONDS_BETWEEN_SAVES = 60.0
 
+_LAYOUT = 2  # raise it when the state changes shape, so that a fit begun before starts again
+
 
 class Checkpoint:
     """Named after the settings and the data, so that no other run can pick it up."""
@@ -28,7 +30,7 @@ class Checkpoint:
                 covariates = (*panel.continuous.values(), *panel.categorical.values())
                 for values in (panel.start, panel.birth_year, panel.earnings, *covariates):
                     digest.update(np.ascontiguousarray(values).data)
-            self.file = Path(config.compute.checkpoints, f"{digest.hexdigest()[:16]}.pt")
+            self.file = Path(config.compute.checkpoints, f"{digest.hexdigest()[:16]}-{_LAYOUT}.pt")
 
     def load(self) -> dict[str, Any] | None:
         if not (self.file and self.file.exists()):

@@ -37,12 +37,17 @@ class NeuralForecaster(Forecaster):
         """An untrained network."""
 
     @classmethod
+    def _seeded(cls, statistics: dict[str, Any], config: Config) -> Network:
+        """First weights are drawn on the CPU, so they are the same for every device."""
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(config.seed)
+            return cls.build(statistics, config)
+
+    @classmethod
     def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
-        with torch.random.fork_rng():
-            torch.manual_seed(config.seed)
-            network = cls.build(cls.describe(train, config), config)
-            network.to(network.hardware.device)
-            return cls(network, training.train(network, train, validation, config))
+        network = cls._seeded(cls.describe(train, config), config)
+        network.to(network.hardware.device)
+        return cls(network, training.train(network, train, validation, config))
 
     def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         return self._in_blocks(
@@ -63,9 +68,10 @@ class NeuralForecaster(Forecaster):
         """
         size = int(np.clip(self.network.hardware.paths_at_once // cost // 8 * 8, 1, 256))
         blocks = []
-        for first in range(0, len(windows), size):
-            rows = np.arange(first, first + size).clip(max=len(windows) - 1)
-            blocks.append(draw(windows.take(rows), noise.take(rows)))
+        with self.network.hardware.repeatable():
+            for first in range(0, len(windows), size):
+                rows = np.arange(first, first + size).clip(max=len(windows) - 1)
+                blocks.append(draw(windows.take(rows), noise.take(rows)))
         return np.concatenate(blocks)[: len(windows)]
 
     def save(self, directory: Path) -> None:
@@ -80,7 +86,9 @@ class NeuralForecaster(Forecaster):
     @classmethod
     def load(cls, directory: Path, config: Config) -> Self:
         stored = json.loads((directory / "forecaster.json").read_bytes())
-        with torch.random.fork_rng():
-            network = cls.build(stored["statistics"], config)
-        network.load_state_dict(load_file(directory / "weights.safetensors"))
+        network = cls._seeded(stored["statistics"], config)
+        try:
+            network.load_state_dict(load_file(directory / "weights.safetensors"))
+        except RuntimeError as error:
+            raise ValueError("its weights do not fit its settings") from error
         return cls(network, History(**stored["history"]))

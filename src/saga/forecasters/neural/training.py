@@ -20,6 +20,7 @@ from saga.errors import SagaError
 from saga.forecasters.neural.checkpoint import Checkpoint
 from saga.forecasters.neural.examples import Examples
 from saga.forecasters.neural.network import Batch, Network
+from saga.forecasters.neural.optimiser import AdamW
 from saga.panel.data import Panel
 from saga.progress import log, track
 
@@ -63,10 +64,7 @@ class _Objective(nn.Module):
         self.network = network
 
     def forward(self, piece: _Piece) -> tuple[Tensor, Tensor]:
-        # `torch.manual_seed` would visit every kind of device, which is slow.
-        torch.default_generator.manual_seed(piece.seed)
-        if self.network.hardware.device.type == "cuda":
-            torch.cuda.manual_seed(piece.seed)
+        self.network.hardware.seed(piece.seed)
         loss, watched = self.network.losses(piece.examples)
         # The gradients of the processes are averaged, and the shares are meant to add up.
         return loss * (piece.share * torchrun.processes()), watched.detach() * piece.share
@@ -77,9 +75,7 @@ class _Trainer:
 
     def __init__(self, network: Network, settings: Training, steps: int) -> None:
         self.network, self.settings, self.steps = network.train(), settings, steps
-        matrices, others = ([p for p in network.parameters() if (p.ndim > 1) == k] for k in (1, 0))
-        groups: list[dict] = [{"params": matrices}, {"params": others, "weight_decay": 0.0}]
-        self.optimiser = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
+        self.optimiser = AdamW(network.parameters(), settings.weight_decay)
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self.best = copy.deepcopy(self.average)
         self.history = History()
@@ -103,10 +99,7 @@ class _Trainer:
                 loss.backward()
             watched.append(part)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
-        for group in self.optimiser.param_groups:
-            group["lr"] = _rate(step - 1, self.steps, self.settings)
-        self.optimiser.step()
-        self.optimiser.zero_grad()
+        self.optimiser.step(_rate(step - 1, self.steps, self.settings))
         averaged, current = ([p.data for p in n.parameters()] for n in (self.average, self.network))
         memory = min(step / 5, _AVERAGED_SHARE * self.steps)
         torch._foreach_lerp_(averaged, current, 1 / (1 + memory))
@@ -140,7 +133,8 @@ def train(network: Network, panel: Panel, validation: Panel, config: Config) -> 
 
     Under torchrun the processes train together, and all but the first then exit.
     """
-    with _joined(network) if torchrun.processes() > 1 else nullcontext():
+    together = _joined(network) if torchrun.processes() > 1 else nullcontext()
+    with together, network.hardware.repeatable():
         return _train(network, panel, validation, config)
 
 

@@ -17,7 +17,14 @@ _FEED_FORWARD_LAYERS = 6
 def _matched_width(config: ModelConfig, square: float, linear: float) -> int:
     """The h, a multiple of 8, at which `square` h^2 + `linear` h is a transformer's size."""
     size = config.layers * (12 * config.width**2 + 13 * config.width)
-    return 8 * max(round(np.roots([square, linear, -size]).max() / 8), 1)
+    return 8 * max(round(np.roots([square, linear, -size]).real.max() / 8), 1)
+
+
+def _as_autocast(tokens: Tensor) -> Tensor:
+    """An LSTM picks its kernel by the type of its input, before autocast changes that. The one
+    for float32 then fails on a processor without bfloat16."""
+    kind = tokens.device.type
+    return tokens.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else tokens
 
 
 class Recurrent(nn.Module):
@@ -30,13 +37,14 @@ class Recurrent(nn.Module):
         self.output = nn.Sequential(nn.Linear(hidden, config.width), nn.LayerNorm(config.width))
 
     def forward(self, tokens: Tensor, packing: Packing) -> Tensor:
-        return self.output(packing.pack(self.lstm(packing.pad(tokens))[0]))
+        return self.output(packing.pack(self.lstm(_as_autocast(packing.pad(tokens)))[0]))
 
     def prefill(self, tokens: Tensor, paths: int, years: int) -> tuple[Tensor, list[Tensor]]:
         hidden, memory = self.lstm(tokens)
         return self.output(hidden[:, -1]), [x.repeat_interleave(paths, dim=1) for x in memory]
 
     def step(self, tokens: Tensor, memory: list[Tensor]) -> Tensor:
+        tokens = _as_autocast(tokens)
         earlier = tuple(x.to(tokens.dtype) for x in memory)
         hidden, memory[:] = self.lstm(tokens.flatten(0, 1)[:, None], earlier)
         return self.output(hidden).view(tokens.shape)
