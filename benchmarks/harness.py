@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+import torch
 import yaml
 
 from saga.config import load_config
 from saga.synthetic.register import CATEGORICAL, CONTINUOUS, Register
 
 ROOT = Path(__file__).parents[1]
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 SHAPES = [{"width": 64, "layers": 2, "heads": 4}, {"width": 384, "layers": 6, "heads": 8}]
 SETTINGS = {
     "panel": {"continuous": list(CONTINUOUS), "categorical": list(CATEGORICAL), "groups": ["sex"]},
@@ -33,6 +35,7 @@ class Cost(NamedTuple):
 def seconds(work, *arguments):
     began = time.perf_counter()
     work(*arguments)
+    torch.get_device_module(DEVICE).synchronize()
     return time.perf_counter() - began
 
 

@@ -2,11 +2,11 @@
 
 Ours is the whole forecast with every path written. The peer is the bare network of the same
 shape, with the history computed once, in its fastest precision and batch size. The tuned
-peer also swaps GPT-2's activation for the fused one that we use.
+peer also swaps GPT-2's activation for the fused one that we use. Both run on a GPU if there is one.
 """
 
 import torch
-from harness import SHAPES, command, config_with, fastest, first_people, register, show
+from harness import DEVICE, SHAPES, command, config_with, fastest, first_people, register, show
 from transformers import GPT2Config, GPT2Model
 
 import saga
@@ -16,7 +16,9 @@ from saga.lifetime.calibration import SumCalibration
 from saga.panel.build import build_panel
 
 WINDOW, YEARS, PATHS = 10, 20, 500
-PEOPLE = {64: 32, 384: 8}  # in the small run; the large one has ten times as many
+# People in the small run, by width; the large one has ten times as many.
+PEOPLE = {"cpu": {64: 32, 384: 8}, "cuda": {64: 256, 384: 256}}[DEVICE]
+BATCHES = {"cpu": (1, 2), "cuda": (32, 128)}[DEVICE]  # people that the peer takes at once
 
 
 def untrained(name, shape, frame):
@@ -50,9 +52,9 @@ def peer(shape, activation, dtype, people):
     no_words = {"vocab_size": 1, "bos_token_id": None, "eos_token_id": None}
     sizes = GPT2Config(n_embd=width, n_layer=shape["layers"], n_head=shape["heads"], **no_words)
     sizes.activation_function = activation
-    network = GPT2Model(sizes).to(dtype).eval()
-    history = torch.randn(people, WINDOW, width, dtype=dtype)
-    year = torch.randn(people * PATHS, 1, width, dtype=dtype)
+    network = GPT2Model(sizes).to(DEVICE, dtype).eval()
+    history = torch.randn(people, WINDOW, width, dtype=dtype, device=DEVICE)
+    year = torch.randn(people * PATHS, 1, width, dtype=dtype, device=DEVICE)
 
     def decode():
         cache = network(inputs_embeds=history, use_cache=True).cache
@@ -64,12 +66,12 @@ def peer(shape, activation, dtype, people):
 
 
 @torch.inference_mode()
-def products(network, people=8):
+def products(network):
     """The decoder's matrix products alone, in floating point even where it uses integers."""
-    dtype = network.hardware.dtype
+    dtype, people = network.hardware.dtype, PEOPLE[384]
     layers = [x for x in network.backbone.modules() if isinstance(x, torch.nn.Linear)]
     weights = [layer.weight.T.to(dtype) for layer in layers]
-    inputs = {len(w): torch.randn(people * PATHS, len(w), dtype=dtype) for w in weights}
+    inputs = {len(w): w.new_empty(people * PATHS, len(w)).normal_() for w in weights}
 
     def step():
         for weight in weights:
@@ -79,13 +81,13 @@ def products(network, people=8):
 
 
 def main(folder):
-    frame, rows = register(700, [1965]), []
+    frame, rows = register(22 * PEOPLE[64], [1965]), []
     frame = frame[frame.groupby("person_id")["earnings"].transform("count") > 30]
     for shape in SHAPES:
         models = {name: untrained(name, shape, frame) for name in ("saga_plus", "saga")}
         # Emulated bfloat16 is many times slower than float32.
         dtype = models["saga"].predictor.sampler.network.hardware.dtype
-        settings = {(torch.float32, 1), (dtype, 1), (dtype, 2)}
+        settings = {(torch.float32, BATCHES[0]), *((dtype, people) for people in BATCHES)}
         best, tuned = (
             min(peer(shape, activation, *setting) for setting in settings)
             for activation in ("gelu_new", "gelu")

@@ -6,16 +6,15 @@ full length, and every position counts.
 """
 
 import torch
-from harness import SHAPES, config_with, register, seconds, show
+from harness import DEVICE, SHAPES, config_with, register, seconds, show
 from torch import nn
 
 from saga.forecasters.neural import training
 from saga.forecasters.registry import forecaster_class
 from saga.panel.build import build_panel
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 YEARS, FEATURES = 32, 25
-STEPS = {64: 160, 384: 16}
+STEPS = {64: 160, 384: 16 if DEVICE == "cpu" else 160}
 
 
 def ours(name, shape, panel):
