@@ -39,3 +39,12 @@ def test_bad_input_gets_one_line_and_leaves_nothing(tmp_path):
         "error: panel.csv: column 'earnings', person 5, year 2000: 'n.a' is not a number\n"
     )
     assert [file.name for file in tmp_path.iterdir()] == ["panel.csv"]
+
+
+def test_help_loads_no_heavy_library(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    run = saga("forecast", "--help", cwd=tmp_path)
+    loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "--save-paths" in run.stdout
+    assert "saga.cli.forecast" in loaded
+    assert not loaded & {"numpy", "pandas", "torch", "matplotlib", "saga.config"}

@@ -1,7 +1,8 @@
-"""A full disk, and input beyond the limits, as a user of the command meets them."""
+"""A full disk, a locked folder and input past the limits, as a user of the command meets them."""
 
 import gzip
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -20,6 +21,7 @@ from saga.config import PanelConfig
 from saga.errors import SagaError
 from saga.forecasters.vocabulary import Vocabulary
 from saga.mirror import generate
+from saga.outputs import OutputFolder, atomic
 from saga.panel import table
 from saga.panel.build import assemble, build_panel
 
@@ -36,6 +38,8 @@ SMALL_MEMORY = "-d 1000000"  # kB; 200 million rows would take several times tha
 def run(command, folder, limit="-f unlimited"):
     program = Path(sys.executable).with_name("saga")
     shell = ["bash", "-c", f'ulimit {limit} && exec "$0" {command}', program]
+    if os.geteuid() == 0:  # root would ignore permissions
+        shell = ["setpriv", "--inh-caps=-all", "--bounding-set=-all", *shell]
     one_thread = os.environ | {"OMP_NUM_THREADS": "1"}  # every thread's stack counts as memory
     return subprocess.run(shell, cwd=folder, env=one_thread, capture_output=True, text=True)
 
@@ -103,6 +107,38 @@ def test_a_full_disk_leaves_no_starter_config_in_the_way(folder):
     command, before = "check panel.csv --out starter.yaml", contents(folder)
     assert run(command, folder, "-f 0").stderr == NO_ROOM
     assert contents(folder) == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "check locked/panel.csv",
+        "check panel.csv --out locked/starter.yaml",
+        "fit panel.csv --out locked/model",
+        "forecast locked/model panel.csv --out out",
+        "tax model panel.csv --schedule locked/tax.yaml --out out",
+        "run --dry-run --config 'panel={path: locked/panel.csv}'",
+    ],
+)
+def test_a_locked_folder_is_named_as_the_cause(folder, command):
+    (folder / "locked").mkdir(mode=0)
+    failed = run(command, folder)
+    (folder / "locked").chmod(0o700)
+    assert re.search(r"error: \S*locked/\S+: permission denied\n", failed.stderr), failed.stderr
+
+
+def test_an_unreadable_model_is_not_called_damaged(folder):
+    (folder / "model/sums.json").chmod(0)
+    failed = run("forecast model panel.csv --out out", folder)
+    assert failed.stderr == "error: model/sums.json: permission denied\n"
+
+
+def test_outputs_are_staged_with_the_permissions_of_their_folder(tmp_path):
+    """On Windows, files keep what they inherit from the folder that they were written in."""
+    (plain := tmp_path / "plain").mkdir()
+    with atomic(plain / "a") as staged, OutputFolder(plain, "model", []).writing() as scratch:
+        staged.touch()
+        assert {x.parent.stat().st_mode for x in (staged, scratch)} == {plain.stat().st_mode}
 
 
 def many_lines(path):

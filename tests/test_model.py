@@ -1,5 +1,6 @@
 import json
 import re
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ from pandas.testing import assert_frame_equal
 
 import saga
 from saga import SagaError
+from saga.forecasters.gbt import TreeForecaster
+from saga.panel.build import build_panel
 
 
 @pytest.fixture(scope="module")
@@ -205,6 +208,48 @@ def test_damaged_and_newer_models_are_refused(model, tmp_path):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
     with pytest.raises(SagaError, match="upgrade"):
         saga.load(tmp_path)
+
+
+def test_a_missing_file_or_weights_of_another_shape_are_damage(model, tmp_path):
+    model.save(tmp_path)
+    manifest = json.loads((tmp_path / "model.json").read_text())
+    manifest["config"]["model"]["width"] = 32
+    (tmp_path / "model.json").write_text(json.dumps(manifest))
+    with pytest.raises(SagaError, match="damaged: its weights do not fit"):
+        saga.load(tmp_path)
+    (tmp_path / "sums.json").unlink()
+    with pytest.raises(SagaError, match=r"damaged: .*sums\.json"):
+        saga.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("target", "fault"),
+    [
+        ("torch.nn.Module.to", RuntimeError("CUDA out of memory")),
+        ("saga.forecasters.registry.import_module", OSError("libomp.dylib not loaded")),
+        ("saga.forecasters.registry.import_module", ValueError("numpy.dtype size changed")),
+    ],
+)
+def test_a_fault_of_the_machine_is_not_called_damage(model, tmp_path, monkeypatch, target, fault):
+    model.save(tmp_path)
+    monkeypatch.setattr(target, Mock(side_effect=fault))
+    with pytest.raises(type(fault)) as raised:
+        saga.load(tmp_path)
+    assert raised.value is fault
+
+
+def test_trees_have_converged_only_if_early_stopping_ended_them(simulate):
+    def grown(max_trees):
+        trees = {"horizons": [1], "examples": 2000, "max_trees": max_trees}
+        config = saga.Config(model={"name": "gbt_two_part"}, gbt=trees)
+        sets = (build_panel(simulate(300, seed), config.panel) for seed in (1, 2))
+        forecaster = TreeForecaster.fit(*sets, config)
+        return forecaster.converged, max(x.num_trees() for x in forecaster.boosters[1])
+
+    converged, needed = grown(1000)
+    assert converged
+    assert grown(needed + 1) == (False, needed)  # the same trees, but nothing showed them the best
+    assert grown(needed + 15) == (True, needed)
 
 
 def test_saved_tables_equal_those_in_memory_and_leave_no_stale_paths(model, people, tmp_path):

@@ -265,6 +265,7 @@ def test_the_paper_preset_plans(tmp_path):
 def test_only_jobs_that_run_a_network_request_gpus(tmp_path):
     output = run(tmp_path, "--dry-run", config=["compute={gpus: 2}"])
     gpus = dict(re.findall(r"log: results/logs/(\S+)\.log\n(?: .*\n)*? .*gpu=(\d)", output))
+    assert re.search(r"fit/saga_plus\.log\n(?: .*\n)*? +resources: .* nodes=1", output)
     expected = {
         "2": ["fit/saga_plus", "fit/lstm", "fit/saga-A1"],
         "1": ["score/saga", "release/release", "table/compute", "figure/attention"],
@@ -272,6 +273,20 @@ def test_only_jobs_that_run_a_network_request_gpus(tmp_path):
     }
     for count, jobs in expected.items():
         assert {job: gpus[job] for job in jobs} == dict.fromkeys(jobs, count)
+
+
+@pytest.mark.parametrize("name", ["default", "slurm"])
+def test_only_a_folder_under_profiles_replaces_a_profile(tmp_path, monkeypatch, name):
+    def profile():
+        chosen = ["--workflow-profile", name] * (name != "default")
+        output = run(tmp_path, "paper_tables/sample.md", "--dry-run", *chosen)
+        return Path(re.search(r"specific profile (.+) for setting", output)[1]).resolve()
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).mkdir()
+    assert profile() == ROOT / "profiles" / name
+    own = shutil.copytree(ROOT / "profiles" / name, tmp_path / "profiles" / name)
+    assert profile() == own
 
 
 def test_several_gpus_fit_in_as_many_processes_and_refit_only_if_they_recut_the_batch(tmp_path):

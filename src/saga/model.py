@@ -2,7 +2,8 @@
 
 import json
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,10 @@ import pandas as pd
 from saga.config import Config, ConfigLike, Origin, PanelConfig, load_config, merge, read_yaml
 from saga.conformal.calibration import Calibration
 from saga.errors import SagaError
+from saga.files import exists, reason
 from saga.forecast import QUANTILES, Forecast
 from saga.forecasters.predictor import Predictor
+from saga.forecasters.registry import forecaster_class
 from saga.lifetime.calibration import SumCalibration
 from saga.outputs import OutputFolder, sha256
 from saga.panel.build import build_panel
@@ -136,9 +139,9 @@ def fit(panel: PanelLike, config: ConfigLike = None) -> Model:
 def load(directory: str | Path, compute: Mapping[str, str] | None = None) -> Model:
     """Read a saved model. `compute` chooses the device and precision, as in the config."""
     folder = Path(directory)
-    if not (folder / "model.json").is_file():
+    if not exists(folder / "model.json"):
         raise SagaError(f"{folder}: not a saved model; it has no model.json")
-    try:
+    with _reading(folder):
         manifest = json.loads((folder / "model.json").read_bytes())
         if manifest["format_version"] > FORMAT_VERSION:
             raise SagaError(
@@ -149,13 +152,24 @@ def load(directory: str | Path, compute: Mapping[str, str] | None = None) -> Mod
             if sha256(folder / name) != digest:
                 raise ValueError(f"{name} has changed since it was saved")
         config = load_config({**manifest["config"], "compute": compute or {}})
+    forecaster_class(config.model.name)  # a library that fails to import is no fault of the files
+    with _reading(folder):
         calibration = Calibration.model_validate_json((folder / "calibration.json").read_bytes())
         sums = SumCalibration.model_validate_json((folder / "sums.json").read_bytes())
         return Model(Predictor.load(folder, config), calibration, sums)
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    """Damage is a file that is missing or says the wrong thing, not a fault of this machine."""
+    try:
+        yield
     except SagaError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+    except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
         raise SagaError(f"{folder}: the model is damaged: {error}") from error
+    except OSError as error:
+        raise SagaError(f"{error.filename or folder}: {reason(error)}") from error
 
 
 def _as_panel(panel: PanelLike, config: PanelConfig) -> Panel:

@@ -1,8 +1,8 @@
 """Writing results so that a failure leaves nothing half-written and nothing foreign is lost."""
 
 import hashlib
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -13,14 +13,26 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from saga.errors import SagaError
+from saga.files import exists
+
+
+@contextmanager
+def _temporary_folder(parent: Path, prefix: str) -> Iterator[Path]:
+    """With the parent's permissions. On Windows, a file made in one of `tempfile`'s folders
+    stays its owner's alone after it is moved out."""
+    (folder := parent / f"{prefix}{secrets.token_hex(8)}").mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder)
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary name that becomes the file or folder `path` if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
-        staged = Path(folder, path.name)
+    with _temporary_folder(path.parent, ".partial-") as folder:
+        staged = folder / path.name
         yield staged
         if staged.is_dir() and path.exists():
             shutil.rmtree(path)
@@ -43,11 +55,11 @@ class OutputFolder:
         self._list = self.path / f".saga-{kind}"
         self._partial = f".saga-{kind}-partial-"
         ancestry = (self.path, *self.path.absolute().parents)
-        self._new = [folder for folder in ancestry if not folder.exists()]
+        self._new = [folder for folder in ancestry if not exists(folder)]
         if not (nearest := ancestry[len(self._new)]).is_dir():
             raise SagaError(f"{nearest}: is a file, so it cannot hold the {kind}")
-        listed = self._list.read_text("utf-8").split() if self._list.exists() else []
-        self._ours = {name for name in names if (self.path / name).exists()}
+        listed = self._list.read_text("utf-8").split() if exists(self._list) else []
+        self._ours = {name for name in names if exists(self.path / name)}
         if foreign := sorted(self._ours - set(listed)):
             raise SagaError(
                 f"{self.path / foreign[0]}: exists and was not written by saga; "
@@ -82,10 +94,10 @@ class OutputFolder:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             with (
-                tempfile.TemporaryDirectory(prefix=self._partial, dir=self.path) as scratch,
-                FileLock(Path(scratch, "lock")),
+                _temporary_folder(self.path, self._partial) as scratch,
+                FileLock(scratch / "lock"),
             ):
-                (folder := Path(scratch, "files")).mkdir()
+                (folder := scratch / "files").mkdir()
                 yield folder
         except BaseException:
             with suppress(OSError):

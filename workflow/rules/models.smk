@@ -44,6 +44,7 @@ rule fit:
         mem_mb=plan.fit_memory_mb,
         runtime=plan.minutes("fit"),
         gpu=plan.gpus("fit"),
+        nodes=1,  # torchrun starts every process on the node that it runs on
     params:
         job=plan.settings("fit"),
     shell:

@@ -12,6 +12,7 @@ from saga.check.report import Report
 from saga.check.starter import starter_text
 from saga.config import ConfigLike, PanelConfig, load_config
 from saga.errors import SagaError
+from saga.files import exists
 from saga.outputs import atomic
 from saga.panel.build import assemble
 from saga.panel.layout import locate
@@ -29,7 +30,7 @@ def check_panel(
     Settings are guessed if there is no `config`, or if it leaves the columns unknown. If the panel
     cannot be read with the guesses, the starter is written all the same, to be corrected.
     """
-    if out is not None and Path(out).exists():
+    if out is not None and exists(Path(out)):
         raise SagaError(f"{out}: exists already; choose another name for the starter config")
     given = load_config(config)
     proposal: Proposal | None = None

@@ -151,7 +151,7 @@ def _identifies(column: Candidate, column_at: ColumnAt, year: np.ndarray | None)
     codes, labels = cells.to_codes(column_at(column.positions[0]))
     known = codes > 0
     if year is None:
-        return 0 < known.sum() == len(labels)
+        return 0 < int(known.sum()) == len(labels)
     pairs = pd.Index(codes[known].astype(np.int64) * (year.max() + 1) + year[known])
     return bool(known[year > 0].all() and 1.5 * len(labels) <= known.sum() and pairs.is_unique)
 

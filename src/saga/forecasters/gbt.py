@@ -78,7 +78,9 @@ class TreeForecaster(Forecaster):
             if all((outcome > 0).sum() >= _LEAST_EXAMPLES for _, outcome in sets):
                 boosters = untrained._grow(sets)
                 saved.models[horizon] = [_as_text(booster) for booster in boosters]
-                saved.converged &= all(b.best_iteration < config.gbt.max_trees for b in boosters)
+                # LightGBM also names a best iteration when it merely runs out of trees.
+                latest = max(booster.best_iteration for booster in boosters)
+                saved.converged &= latest + _PATIENCE <= config.gbt.max_trees
         if not saved.models:
             raise SagaError(f"too few people are seen {config.gbt.horizons} years on to grow trees")
         saved.persistence = cls(saved, config)._persistence(validation, rng)

@@ -36,7 +36,7 @@ class Bands:
         between = ~np.isin(sample, heaps)
         ordered = np.sort(sample[between])
         # A block this long holds ten people even if each of them has all their years in it.
-        shortest = LEAST_PEOPLE * np.bincount(person[between]).max(initial=1)
+        shortest = LEAST_PEOPLE * int(np.bincount(person[between]).max(initial=1))
         blocks = min(len(ordered) // shortest, count * _BLOCKS_IN_BAND)
         parts = np.array_split(ordered, blocks) if blocks else []
         return cls(heaps, np.array([part.mean(dtype=float) for part in parts]), min(count, blocks))

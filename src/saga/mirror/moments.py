@@ -36,7 +36,7 @@ def compare_moments(source: Panel, mirror: Panel, groups: tuple[str, ...]) -> pd
         key: (made[key][0] - value, np.hypot(made[key][1], se), np.minimum(made[key][2], n))
         for key, (value, se, n) in real.items()
     }
-    variants = {"source": real, "mirror": made, "gap": gaps}
+    variants: dict[str, dict] = {"source": real, "mirror": made, "gap": gaps}
     rows = [(name, *key, *cells[key]) for key in real for name, cells in variants.items()]
     return pd.DataFrame(rows, columns=COLUMNS)
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from saga.config import PanelConfig
 from saga.errors import SagaError
+from saga.files import reason
 from saga.panel import parquet
 from saga.panel.build import assemble
 from saga.panel.data import Panel
@@ -33,14 +34,13 @@ def read_panel(path: str | Path, config: PanelConfig) -> Panel:
 
 
 def open_table(path: Path, config: PanelConfig) -> Table:
-    if not path.exists():
-        raise SagaError("no such file")
+    status = path.stat()
     if path.is_dir():
         return parquet.open_parquet(path, config)
     opener = next((f for end, f in _OPENERS.items() if path.name.lower().endswith(end)), None)
     if opener is None:
         raise SagaError(f"unknown file type; use one of {', '.join(_OPENERS)}")
-    if opener is not parquet.open_parquet and path.stat().st_size > MAX_BYTES:
+    if opener is not parquet.open_parquet and status.st_size > MAX_BYTES:
         raise SagaError(f"the file exceeds {MAX_BYTES / 1e9:g} GB; convert it to Parquet")
     return opener(path, config)
 
@@ -60,4 +60,4 @@ def errors_naming(path: str | Path, config: PanelConfig) -> Iterator[None]:
                 f"{path}: not {config.encoding} text; "
                 "set panel.encoding, for example to cp1252 or utf-16"
             ) from error
-        raise SagaError(f"{path}: {error}") from error
+        raise SagaError(f"{path}: {reason(error)}") from error

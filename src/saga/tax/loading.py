@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from saga.config import merge, read_yaml
 from saga.errors import SagaError, suggest
+from saga.files import exists
 from saga.tax.definition import Definition, Reform
 from saga.tax.schedule import Schedule
 
@@ -23,7 +24,7 @@ def built_in() -> list[str]:
 def load_schedule(name_or_path: str | Path, *reform_files: str | Path) -> Schedule:
     """A built-in schedule or a YAML file, with each reform applied on top of those before it."""
     path = _DATA / f"{name_or_path}.yaml" if name_or_path in built_in() else Path(name_or_path)
-    if not path.is_file():
+    if not exists(path) or path.is_dir():
         raise SagaError(
             f"{name_or_path}: neither a file nor a built-in schedule; "
             f"{suggest(str(name_or_path), built_in())}"

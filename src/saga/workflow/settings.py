@@ -6,6 +6,7 @@ from typing import Any
 
 from saga.config import Config, load_config, merge, read_yaml
 from saga.errors import SagaError
+from saga.files import exists
 from saga.tax.loading import built_in, load_schedule
 
 
@@ -25,7 +26,7 @@ class Settings:
         self._worlds = self._common.pop("worlds", {})
         config = load_config(self._common)
         if path := config.panel.path:
-            if not Path(located := _locate(path, typed_in)).exists():
+            if not exists(Path(located := _locate(path, typed_in))):
                 raise SagaError(f"panel.path: {path}: no such file")
             self._common = merge(self._common, {"panel": {"path": located}})
         if named := config.evaluation.schedules:
@@ -56,6 +57,6 @@ def _with_nulls(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _locate(path: str, typed_in: Path) -> str:
     for candidate in (typed_in / Path(path).expanduser(), Path(path)):
-        if candidate.exists():
+        if exists(candidate):
             return str(candidate.resolve())
     return path

@@ -24,9 +24,7 @@ def draw(runs: list[Run]) -> Figure:
     for axes, (scale, title) in zip(panels, _SCALES.items(), strict=True):
         _panel(axes, rows[rows["scale"] == scale].set_index("variant"), titles.index)
         axes.set(title=title, xlabel=f"Change in CRPS at h = {rows['horizon'].iloc[0]}, %")
-    panels[0].set_yticks(
-        range(len(titles)), list(map(variant_name, titles.index, titles, strict=True))
-    )
+    panels[0].set_yticks(range(len(titles)), [variant_name(*item) for item in titles.items()])
     panels[0].invert_yaxis()
     legend_below(figure)
     return figure
