@@ -13,7 +13,8 @@ from saga.forecasters.neural.hardware import Hardware
 def quick(simulate, small_settings):
     def fit(name="saga_plus", **compute):
         changes = {"model": {"name": name}, "training": {"steps": 10}, "compute": compute}
-        return saga.fit(simulate(100, 1), merge(small_settings, changes))
+        short = simulate(100, 1).query("year > 2010")
+        return saga.fit(short, merge(small_settings, changes, {"sampling": {"paths": 32}}))
 
     return fit
 

@@ -50,11 +50,12 @@ def errors_naming(path: str | Path, config: PanelConfig) -> Iterator[None]:
     """Turn whatever goes wrong with this file into one message that starts with its name."""
     try:
         yield
-    except MemoryError as error:
-        raise SagaError(
-            f"{path}: does not fit in memory; use a sample of the people, or fewer columns"
-        ) from error
-    except (SagaError, OSError, UnicodeError, csv.Error, pa.ArrowException) as error:
+    except (SagaError, OSError, MemoryError, UnicodeError, csv.Error, pa.ArrowException) as error:
+        # Memory can as well run out on the stack of one of Arrow's threads.
+        if isinstance(error, MemoryError) or "Failed to launch worker thread" in str(error):
+            raise SagaError(
+                f"{path}: does not fit in memory; use a sample of the people, or fewer columns"
+            ) from error
         if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
             raise SagaError(
                 f"{path}: not {config.encoding} text; "

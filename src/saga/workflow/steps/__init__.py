@@ -1,5 +1,6 @@
 """One module for each rule. A step only loads, calls the library and saves."""
 
+import gc
 import logging
 import sys
 from collections.abc import Callable
@@ -34,3 +35,4 @@ def main(step: Callable[..., None]) -> None:
     except Exception as error:
         log.error("error: %s", error, exc_info=not isinstance(error, SagaError | OSError))
         sys.exit(1)
+    gc.freeze()  # or the exit spends most of a second collecting what torch has imported
