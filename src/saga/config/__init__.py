@@ -157,7 +157,7 @@ class CalibrationConfig(Section):
 
 class Compute(Section):
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """Where networks run. `auto`: CUDA if there is a GPU."""
+    """Where networks run. `auto`: `cuda` if PyTorch can use a GPU, and else `cpu`."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """Precision of matrix products. `auto`: bfloat16 where the hardware has it, and 8-bit
     integers for the simulated years of a wide `saga_plus` on a CPU."""
