@@ -27,6 +27,7 @@ lint: install
 install: .venv/.installed
 
 .venv/.installed: envs/requirements.txt pyproject.toml .venv/pyvenv.cfg
+	$(BIN)/python -m ensurepip >/dev/null
 	$(BIN)/python -m pip install --quiet --requirement envs/requirements.txt --editable .
 	touch $@
 
@@ -36,4 +37,5 @@ ifneq ($(call version_of,$(BIN)/python),$(VERSION))
 endif
 .venv/pyvenv.cfg:
 	$(if $(filter $(VERSION),$(call version_of,$(PYTHON))),,$(error $(NO_PYTHON)))
-	$(PYTHON) -m venv --clear .venv
+	rm -rf .venv
+	$(PYTHON) -m venv .venv

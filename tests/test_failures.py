@@ -127,6 +127,12 @@ def test_a_locked_folder_is_named_as_the_cause(folder, command):
     assert re.search(r"error: \S*locked/\S+: permission denied\n", failed.stderr), failed.stderr
 
 
+def test_an_unreadable_panel_is_not_called_malformed(folder):
+    (folder / "panel.dta").touch(mode=0)
+    failed = run("run results/fit/ar1 --config 'panel={path: panel.dta}'", folder)
+    assert "panel.dta: permission denied" in failed.stderr
+
+
 def test_an_unreadable_model_is_not_called_damaged(folder):
     (folder / "model/sums.json").chmod(0)
     failed = run("forecast model panel.csv --out out", folder)

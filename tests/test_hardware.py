@@ -5,8 +5,10 @@ import pytest
 import torch
 
 import saga
-from saga.config import Compute, merge
+from saga.config import Compute, ModelConfig, merge
 from saga.forecasters.neural.hardware import Hardware
+from saga.forecasters.neural.published.backbones import Recurrent
+from saga.forecasters.neural.transformer import Packing
 
 
 @pytest.fixture
@@ -76,3 +78,13 @@ def test_bfloat16_can_be_forced_on_any_processor(quick, simulate, tmp_path, name
         for precision in ("bfloat16", "float32")
     )
     assert np.allclose(rounded, exact, rtol=0.05)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_the_lstm_takes_either_type_under_bfloat16(dtype):
+    torch.manual_seed(0)
+    network, packing = Recurrent(ModelConfig(width=16), 4), Packing(torch.tensor([4, 4]))
+    tokens = torch.randn(8, 16)
+    with torch.autocast("cpu", torch.bfloat16):
+        rounded = network(tokens.to(dtype), packing)
+    torch.testing.assert_close(rounded.float(), network(tokens, packing), atol=0.1, rtol=0)

@@ -13,9 +13,7 @@ from saga.forecasters.neural import hardware
 from saga.forecasters.neural.integers import in_integers, input_peaks
 from saga.forecasters.neural.transformer import Transformer
 
-needs_integers = pytest.mark.skipif(
-    not torch.cpu.get_capabilities().get("avx2"), reason="needs AVX2"
-)
+needs_integers = pytest.mark.skipif(not hardware.processor_has("avx2"), reason="needs AVX2")
 
 
 @needs_integers

@@ -35,7 +35,7 @@ def attention(network: PublishedNetwork, windows: Panel, horizon: int, noise: No
     """
     backbone, window, people = network.backbone, network.window, len(windows)
     seen: list[list[Tensor]] = [[] for _ in backbone.blocks]
-    with ExitStack() as hooks:
+    with network.hardware.repeatable(), ExitStack() as hooks:
         for block, calls in zip(backbone.blocks, seen, strict=True):
             hooks.enter_context(block.project.register_forward_hook(partial(_record, calls)))
         network.roll_out(windows, horizon, noise)
@@ -74,7 +74,8 @@ def integrated_gradients(network: PublishedNetwork, windows: Panel, others: Pane
     for k in range(len(windows)):
         moves = {key: own[key][k] - start[key] for key in own}
         path = {key: (start[key] + along * moves[key]).requires_grad_() for key in own}
-        slopes = torch.autograd.grad(_forecast(network, batch, path).sum(), list(path.values()))
+        with network.hardware.repeatable():
+            slopes = torch.autograd.grad(_forecast(network, batch, path).sum(), list(path.values()))
         numbers, *rest = (
             (weights[:, None, None] * slope).sum(0) * moves[key][0]
             for key, slope in zip(path, slopes, strict=True)

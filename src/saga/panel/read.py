@@ -34,13 +34,13 @@ def read_panel(path: str | Path, config: PanelConfig) -> Panel:
 
 
 def open_table(path: Path, config: PanelConfig) -> Table:
-    status = path.stat()
     if path.is_dir():
         return parquet.open_parquet(path, config)
+    path.open("rb").close()  # not every reader says that a file is absent or locked
     opener = next((f for end, f in _OPENERS.items() if path.name.lower().endswith(end)), None)
     if opener is None:
         raise SagaError(f"unknown file type; use one of {', '.join(_OPENERS)}")
-    if opener is not parquet.open_parquet and status.st_size > MAX_BYTES:
+    if opener is not parquet.open_parquet and path.stat().st_size > MAX_BYTES:
         raise SagaError(f"the file exceeds {MAX_BYTES / 1e9:g} GB; convert it to Parquet")
     return opener(path, config)
 

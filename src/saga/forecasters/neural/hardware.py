@@ -14,20 +14,23 @@ _LARGEST_KEPT_BYTES = 2**25 - 2**16
 _WIDE = 192  # narrower networks spend their time outside the matrix products
 
 
+def processor_has(feature: str) -> bool:
+    return torch.cpu.get_capabilities().get(feature, False)
+
+
 class Hardware:
     def __init__(self, config: Compute, width: int) -> None:
         self.device, self._wide = _device(config), width >= _WIDE
         on_gpu, automatic = self.device.type == "cuda", config.precision == "auto"
-        processor = torch.cpu.get_capabilities()
         # Emulated bfloat16 is slower than float32, so only native support counts.
         native = (
             torch.cuda.is_bf16_supported(including_emulation=False)
             if on_gpu
-            else processor.get("avx512_bf16", False)
+            else processor_has("avx512_bf16")
         )
         self.bfloat16 = native if automatic else config.precision == "bfloat16"
         self.dtype = torch.bfloat16 if self.bfloat16 else torch.float32
-        self.integers = self._wide and automatic and not on_gpu and processor.get("avx2", False)
+        self.integers = self._wide and automatic and not on_gpu and processor_has("avx2")
         # Once glibc has freed a block this large it keeps smaller ones for reuse. Otherwise it
         # returns every activation to the system, and page faults take a third of the time.
         torch.empty(_LARGEST_KEPT_BYTES, dtype=torch.uint8)
@@ -78,7 +81,7 @@ def _device(config: Compute) -> torch.device:
             torch.cuda.set_device(torchrun.local_rank())
         # A listed GPU may be taken, or too old for this build. Only running a kernel tells.
         return torch.ones(1, device="cuda").sum().device
-    except RuntimeError as error:
+    except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
         problem = f"PyTorch cannot use the GPU ({str(error).splitlines()[0]})"
         # Processes that chose different kinds of device would wait for each other for ever.
         if config.device == "cuda" or shared:

@@ -1,6 +1,7 @@
 """The transformer's two rivals, with its interface and about as many parameters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from saga.config import ModelConfig
+from saga.forecasters.neural.hardware import processor_has
 from saga.forecasters.neural.transformer import Packing, Transformer
 
 _FEED_FORWARD_LAYERS = 6
@@ -20,13 +22,6 @@ def _matched_width(config: ModelConfig, square: float, linear: float) -> int:
     return 8 * max(round(np.roots([square, linear, -size]).real.max() / 8), 1)
 
 
-def _as_autocast(tokens: Tensor) -> Tensor:
-    """An LSTM picks its kernel by the type of its input, before autocast changes that. The one
-    for float32 then fails on a processor without bfloat16."""
-    kind = tokens.device.type
-    return tokens.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else tokens
-
-
 class Recurrent(nn.Module):
     """Two LSTM layers."""
 
@@ -36,17 +31,24 @@ class Recurrent(nn.Module):
         self.lstm = nn.LSTM(config.width, hidden, 2, batch_first=True, dropout=config.dropout)
         self.output = nn.Sequential(nn.Linear(hidden, config.width), nn.LayerNorm(config.width))
 
+    def _run(
+        self, tokens: Tensor, memory: Sequence[Tensor] = ()
+    ) -> tuple[Tensor, Sequence[Tensor]]:
+        """In float32 on a processor without bfloat16, for which PyTorch may find no kernel."""
+        exact = tokens.is_cpu and not processor_has("avx512_bf16")
+        tokens = tokens.float() if exact else tokens
+        with torch.autocast("cpu", enabled=False) if exact else nullcontext():
+            return self.lstm(tokens, tuple(x.to(tokens.dtype) for x in memory) or None)
+
     def forward(self, tokens: Tensor, packing: Packing) -> Tensor:
-        return self.output(packing.pack(self.lstm(_as_autocast(packing.pad(tokens)))[0]))
+        return self.output(packing.pack(self._run(packing.pad(tokens))[0]))
 
     def prefill(self, tokens: Tensor, paths: int, years: int) -> tuple[Tensor, list[Tensor]]:
-        hidden, memory = self.lstm(tokens)
+        hidden, memory = self._run(tokens)
         return self.output(hidden[:, -1]), [x.repeat_interleave(paths, dim=1) for x in memory]
 
     def step(self, tokens: Tensor, memory: list[Tensor]) -> Tensor:
-        tokens = _as_autocast(tokens)
-        earlier = tuple(x.to(tokens.dtype) for x in memory)
-        hidden, memory[:] = self.lstm(tokens.flatten(0, 1)[:, None], earlier)
+        hidden, memory[:] = self._run(tokens.flatten(0, 1)[:, None], memory)
         return self.output(hidden).view(tokens.shape)
 
 
