@@ -16,10 +16,11 @@ WINDOW = 6
 def untrained(simulate, small_settings):
     config = load_config(small_settings).override({"model": {"name": "saga"}})
     panel = build_panel(simulate(60, 1), config.panel)
-    with torch.random.fork_rng():
-        torch.manual_seed(0)
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
         network = PublishedForecaster.build(PublishedForecaster.describe(panel, config), config)
-    return network.eval(), panel.window(np.full(len(panel), 2008), WINDOW)
+    network.to(network.hardware.device).eval()
+    return network, panel.window(np.full(len(panel), 2008), WINDOW)
 
 
 def test_head_weights_are_those_that_the_network_uses(untrained):
@@ -53,7 +54,7 @@ def test_attributions_add_up_to_the_networks_own_forecast(untrained):
     batch = network.encode(few)
     packing = Packing(batch["length"])
     state = packing.pad(network.states(batch, packing))[:, -1]
-    forecast = (network.heads.point(state)[:, 0] + network.heads.centre).detach().numpy()
+    forecast = (network.heads.point(state)[:, 0] + network.heads.centre).numpy(force=True)
     assert found.forecast == pytest.approx(forecast)
     assert np.abs(forecast - found.baseline).min() > 0.003
     assert found.values.sum(axis=(1, 2)) == pytest.approx(forecast - found.baseline, abs=1e-4)

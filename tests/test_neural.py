@@ -80,7 +80,7 @@ def test_a_roll_out_sees_what_training_would_see_on_the_same_path(name, simulate
 
     whole = people.window(origin + 14, 20)
     whole = replace(whole, earnings=np.c_[whole.earnings[:, :6], paths[..., 5]])
-    packing = Packing(torch.full((3,), 19))
+    packing = Packing(network.tensor(np.full(3, 19)))
     with torch.no_grad():
         plain = packing.pad(network.states(network.encode(whole), packing))
     torch.testing.assert_close(torch.stack(states, 1)[:3, :, 5], plain[:, 6:], atol=1e-3, rtol=0)

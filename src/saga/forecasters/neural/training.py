@@ -76,7 +76,9 @@ class _Trainer:
     def __init__(self, network: Network, settings: Training, steps: int) -> None:
         self.network, self.settings, self.steps = network.train(), settings, steps
         self.optimiser = AdamW(network.parameters(), settings.weight_decay)
-        self.average = copy.deepcopy(network).eval().requires_grad_(False)
+        # Moving a copied LSTM, even to where it is, packs its weights as a GPU wants them.
+        self.average = copy.deepcopy(network).to(network.hardware.device)
+        self.average.eval().requires_grad_(False)
         self.best = copy.deepcopy(self.average)
         self.history = History()
         self.objective: nn.Module = _Objective(network)
