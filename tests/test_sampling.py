@@ -35,7 +35,6 @@ def test_a_decoder_in_integers_is_close_to_the_exact_one():
 def test_integers_change_only_the_order_of_paths_and_keep_their_dependence(
     model, simulate, tmp_path, monkeypatch
 ):
-    model.save(tmp_path)
     people = simulate(40, 2)
 
     def forecast(frame):
@@ -78,7 +77,7 @@ def test_a_mean_varies_far_less_than_with_independent_paths_and_has_no_bias(mode
     assert stats.ttest_1samp(errors.ravel(), 0).pvalue > 0.001
 
 
-def test_training_ignores_how_high_one_years_top_code_is(simulate, small_settings, tmp_path):
+def test_training_ignores_how_high_one_years_top_code_is(simulate, small_settings):
     frame = simulate(300, 1)
     quick = {"training": {"steps": 20}, "economy": {"wage_index": {2000: 1, 2015: 1}}}
     top = frame.loc[frame["year"] == 2015, "earnings"].nlargest(10).index
@@ -89,5 +88,3 @@ def test_training_ignores_how_high_one_years_top_code_is(simulate, small_setting
         model = saga.fit(coded, merge(small_settings, quick))
         networks.append(model.predictor.sampler.network.state_dict())
     torch.testing.assert_close(*networks, rtol=0, atol=0)
-    model.save(tmp_path)
-    assert "ceiling" not in (tmp_path / "forecaster.json").read_text()

@@ -9,6 +9,8 @@ from pydantic import Field, field_validator, model_validator
 from saga.config.section import Section
 
 Code = int | float | str
+Positive = Annotated[float, Field(gt=0)]
+Year = Annotated[int, Field(ge=1800, le=2200)]
 
 
 def plain_name(name: object) -> str:
@@ -30,7 +32,7 @@ class Columns(Section):
 
 
 class Prices(Section):
-    index: dict[int, Annotated[float, Field(gt=0)]]
+    index: dict[int, Positive]
     """The price level by year. Every year that has an amount must be listed."""
     base_year: int
     """The year whose prices all amounts, and so all forecasts, are expressed in."""
@@ -42,6 +44,13 @@ class Prices(Section):
         if self.base_year not in self.index:
             raise ValueError(f"the index lacks its base_year {self.base_year}")
         return self
+
+
+class Currency(Section):
+    changes: dict[Year, Positive] = Field(min_length=1)
+    """By the first year of each new currency, the old units that make one new one."""
+    columns: tuple[str, ...] = ()
+    """Continuous covariates that changed currency too. Earnings are always converted."""
 
 
 class PanelConfig(Section):
@@ -61,6 +70,30 @@ class PanelConfig(Section):
     values that look like logs are refused."""
     prices: Prices | None = None
     """A price index for nominal amounts. `null`: the panel is in constant prices."""
+    currency: Currency | None = None
+    """Changes of currency within the panel. Amounts are converted to the latest."""
+    multiply: dict[str, Positive] = {}
+    """By column, a factor for earnings or a covariate, such as 1000 for a file in thousands."""
+    top_code: Literal["auto", "none"] | Positive | dict[Year, Positive] = "auto"
+    """Earnings from this amount up, as the file has them, are top-coded: one amount, or amounts
+    by year. `auto`: where many people tie at a year's top. `none`: nowhere."""
+    absent: Literal["unknown", "zero", "zero_if_blank"] | None = None
+    """What a year without a row, or with blank earnings, means: `unknown`, `zero`, or
+    `zero_if_blank` and otherwise unknown. `null`: unknown, but a panel that has such years and
+    no zeros is refused."""
+    duplicates: Literal["refuse", "sum"] = "refuse"
+    """Several rows for one person and year: `refuse` them, or `sum` their earnings."""
+    skip_years: tuple[Year, ...] = ()
+    """Years whose rows are left out, such as an incomplete last one."""
+    two_digit_years_from: Year | None = None
+    """The first of the hundred years that two digits stand for: with 1930, 68 is 1968 and 05 is
+    2005."""
+    age_year: Year | None = None
+    """For ages without a year: the year of a wide panel's one age column, or of each person's
+    first row in a long panel that has ages alone."""
+    confirmed: tuple[Year | str, ...] = ()
+    """What looks like a fault but is real: a year, `trend`, `outliers`, `unit`, `ages`, or the
+    name of a covariate."""
     missing: dict[str, tuple[Code, ...]] = {}
     """Codes that mean "missing": one list for all columns, or lists by column name, where the
     names `all` and `categorical` stand for several columns. Never applied to ids and years."""
@@ -71,7 +104,7 @@ class PanelConfig(Section):
     sheet: str | Annotated[int, Field(ge=1)] | None = None
     """Sheet of a workbook, by name or by number from 1. `null`: the one with the panel."""
     encoding: str = "utf-8"
-    """Text encoding of a CSV or SAS transport file."""
+    """Text encoding of a file that does not state its own."""
     decimal: Literal[".", ","] | None = None
     """Decimal mark of numbers stored as text. `null`: whichever they leave no doubt about."""
 

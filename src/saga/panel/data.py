@@ -27,6 +27,8 @@ class Panel:
     continuous: dict[str, np.ndarray] = field(default_factory=dict)  # each (N, T)
     categorical: dict[str, np.ndarray] = field(default_factory=dict)  # each (N, T) of codes
     levels: dict[str, list[str]] = field(default_factory=dict)  # code k is levels[name][k - 1]
+    ageless: tuple[object, ...] = ()  # ids in the source that are left out, for want of an age
+    notes: tuple[str, ...] = ()  # what reading changed or left out, in counts
 
     def __len__(self) -> int:
         return len(self.ids)

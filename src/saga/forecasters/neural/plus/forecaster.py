@@ -25,7 +25,7 @@ class PlusForecaster(NeuralForecaster):
 
     @staticmethod
     def describe(panel: Panel, config: Config) -> dict[str, Any]:
-        return dict(Statistics.learn(panel, config))  # `model_dump` would drop the ceiling
+        return Statistics.learn(panel, config).model_dump()
 
     @staticmethod
     def build(statistics: dict[str, Any], config: Config) -> PlusNetwork:

@@ -125,8 +125,7 @@ class PlusNetwork(Network):
             )
             outputs = self.head.output(state + target)
         mixture = Mixture(outputs, batch["summary"][person, position, 0])
-        outcome = batch["score"][person, later].clamp(max=self.statistics.ceiling)
-        zero, positive = mixture.losses(outcome)
+        zero, positive = mixture.losses(batch["score"][person, later])
         weight = torch.where(position == self.window - 1, _ORIGIN_WEIGHT, 1.0)
         loss = (weight * (_ZERO_WEIGHT * zero + positive)).sum() / weight.sum()
         return loss, loss

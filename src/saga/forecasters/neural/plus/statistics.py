@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 from scipy.special import ndtr, ndtri
 
 from saga.config import Config
@@ -79,9 +79,6 @@ class Statistics(BaseModel):
     first_year: int
     # The business cycle: by year, the shares without earnings and with a sharp fall, above usual.
     slack: list[list[float]]
-    # Training counts no outcome above a usual year's highest score, since one year's top code
-    # could teach it a whole tail. That is someone's own value, so it is not stored.
-    ceiling: float = Field(np.inf, exclude=True)
     # Set after training.
     peaks: list[float] = []  # see `input_peaks`
     pull: float = 0.0
@@ -96,7 +93,6 @@ class Statistics(BaseModel):
         typical = _fit_medians(basis, age, logs)
         excess = logs - (basis @ typical)[age]
         earnings = Scale.of_log_earnings(excess)
-        highest = pd.Series(excess).groupby(panel.years[panel.earnings > 0]).max()
         before = panel.at(panel.earnings, panel.years - 1)
         idle = year_effects(panel, 1.0 * (panel.earnings == 0))
         falls = year_effects(panel, np.where(before > 0, panel.earnings < _FALL * before, np.nan))
@@ -110,7 +106,6 @@ class Statistics(BaseModel):
         return cls(
             typical=typical.tolist(),
             earnings=earnings,
-            ceiling=float(earnings.score(highest.median())),
             continuous={
                 n: Scale.of_covariate(panel.continuous[n]) for n in config.panel.continuous
             },
