@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from saga.config.panel import plain_name
+from saga.config.panel import PanelConfig, plain_name
 from saga.errors import SagaError
 from saga.panel import cells
 from saga.panel.rows import Rows
@@ -33,13 +33,32 @@ def read_earnings(rows: Rows, year: np.ndarray) -> tuple[np.ndarray, int]:
     return in_constant_prices(rows, name, earnings, year), losses
 
 
+def to_real(config: PanelConfig, years: np.ndarray, name: str | None = None) -> np.ndarray:
+    """What an amount in these years is multiplied by, from the file's unit to the panel's.
+
+    NaN where a year has no price level. `name` is a covariate, in place of earnings.
+    """
+    earnings = config.columns.earnings
+    column = plain_name(name or earnings)
+    factor = np.ones(cells.LAST_YEAR + 1)
+    for listed, times in config.multiply.items():
+        if plain_name(listed) == column:
+            factor *= times
+    if config.currency and column in map(plain_name, (earnings, *config.currency.columns)):
+        for first_year, old_units in config.currency.changes.items():
+            factor[:first_year] /= old_units
+    if (prices := config.prices) and column in map(plain_name, (earnings, *prices.columns)):
+        levels = np.array([prices.index.get(year, np.nan) for year in range(len(factor))])
+        factor *= prices.index[prices.base_year] / levels
+    return factor[years]
+
+
 def in_constant_prices(rows: Rows, name: str, values: np.ndarray, year: np.ndarray) -> np.ndarray:
-    """`values` in the base year's prices, if the settings say that this column is nominal."""
-    prices, earnings = rows.config.prices, rows.config.columns.earnings
-    if not prices or plain_name(name) not in map(plain_name, (earnings, *prices.columns)):
+    """`values` in the panel's unit, latest currency and base year's prices."""
+    factor = to_real(rows.config, np.arange(cells.LAST_YEAR + 1), name)
+    if (factor == 1).all():
         return values
-    levels = np.array([prices.index.get(y, np.nan) for y in range(cells.LAST_YEAR + 1)])
-    real = values * (prices.index[prices.base_year] / levels)[year]
+    real = values * factor[year]
     if (unpriced := np.isnan(real) & ~np.isnan(values)).any():
         lacking = ", ".join(map(str, np.unique(year[unpriced])))
         problem = f"has no price level; add {lacking} to panel.prices.index"
