@@ -1,5 +1,6 @@
 """A fitted and calibrated model: making one, storing it, and forecasting with it."""
 
+import hashlib
 import json
 import operator
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from saga.config import Config, ConfigLike, Origin, PanelConfig, load_config, merge, read_yaml
+from saga.config import Config, ConfigLike, Origin, Training, load_config, merge, read_yaml
 from saga.conformal.calibration import Calibration
 from saga.errors import SagaError
 from saga.files import exists, reason
@@ -19,13 +20,12 @@ from saga.forecasters.predictor import Predictor
 from saga.forecasters.registry import forecaster_class
 from saga.lifetime.calibration import SumCalibration
 from saga.outputs import OutputFolder, sha256
-from saga.panel.build import build_panel
 from saga.panel.data import Panel
-from saga.panel.read import read_panel
+from saga.panel.screening import PanelLike, load_panel
 from saga.panel.selection import assign_splits, members, select
 from saga.progress import log
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILES = (
     "model.json",
     "economy.json",
@@ -34,8 +34,6 @@ FILES = (
     "forecaster.json",
     "weights.safetensors",
 )
-
-type PanelLike = pd.DataFrame | str | Path
 
 # These describe a machine, a study or one file, not a model.
 _NOT_STORED: dict[str, Any] = {
@@ -46,7 +44,9 @@ _NOT_STORED: dict[str, Any] = {
     "panel": {"path", "encoding", "decimal", "sheet"},
 }
 _FIXED_BY_FIT = (
-    *("model", "placebo", "calibration", "economy.wage_index", "window.years"),
+    *("model", "gkos", "gbt", "placebo", "calibration", "split", "economy.wage_index"),
+    *(f"training.{key}" for key in Training.model_fields.keys() - _NOT_STORED["training"]),
+    "window.years",
     *("panel.continuous", "panel.categorical", "panel.groups", "panel.prices.base_year"),
 )
 
@@ -101,8 +101,8 @@ class Model:
                 {} if paths is None else {"sampling": {"paths": paths}},
             )
         )
-        unweighted = predictor.config.panel.model_copy(update={"weight": None})
-        people = _as_panel(panel, predictor.config.panel if weighted else unweighted)
+        reading = predictor.config.panel.model_copy(update={} if weighted else {"weight": None})
+        people = load_panel(panel, reading, predictor.top_codes, pooled=weighted)
         horizon = None if horizon is None else operator.index(horizon)
         levels = tuple(map(float, quantiles))
         return Forecast(predictor, self.calibration, self.sums, people, horizon, levels)
@@ -113,9 +113,11 @@ class Model:
             self.predictor.save(folder)
             (folder / "calibration.json").write_text(self.calibration.model_dump_json(), "utf-8")
             (folder / "sums.json").write_text(self.sums.model_dump_json(), "utf-8")
+            settings = self.config.model_dump(mode="json", exclude=_NOT_STORED)
             manifest = {
                 "format_version": FORMAT_VERSION,
-                "config": self.config.model_dump(mode="json", exclude=_NOT_STORED),
+                "config": settings,
+                "config_sha256": _digest(settings),
                 "sha256": {file.name: sha256(file) for file in sorted(folder.iterdir())},
             }
             (folder / "model.json").write_text(json.dumps(manifest, indent=2), "utf-8")
@@ -124,7 +126,7 @@ class Model:
 def fit(panel: PanelLike, config: ConfigLike = None) -> Model:
     """Train on some people of a long panel, and calibrate on others drawn at random."""
     config = load_config(config)
-    people = _as_panel(panel, config.panel)
+    people = load_panel(panel, config.panel)
     if not len(select(people.thinned(1_000), config.window).panel):
         select(people, config.window).require_anyone()
     split = assign_splits(people, config, with_test=False)
@@ -148,6 +150,11 @@ def load(directory: str | Path, compute: Mapping[str, str] | None = None) -> Mod
                 f"{folder}: saved in format {manifest['format_version']}, and this release reads "
                 f"up to {FORMAT_VERSION}; upgrade saga-earnings"
             )
+        if (
+            manifest["format_version"] > 1
+            and _digest(manifest["config"]) != manifest["config_sha256"]
+        ):
+            raise ValueError("the config in model.json was edited; give changes with --config")
         for name, digest in manifest["sha256"].items():
             if sha256(folder / name) != digest:
                 raise ValueError(f"{name} has changed since it was saved")
@@ -172,10 +179,8 @@ def _reading(folder: Path) -> Iterator[None]:
         raise SagaError(f"{error.filename or folder}: {reason(error)}") from error
 
 
-def _as_panel(panel: PanelLike, config: PanelConfig) -> Panel:
-    return (
-        build_panel(panel, config) if isinstance(panel, pd.DataFrame) else read_panel(panel, config)
-    )
+def _digest(settings: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
 
 
 def _setting(section: object, key: str) -> object:

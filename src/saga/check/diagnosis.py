@@ -9,10 +9,9 @@ from saga.check.guess import Proposal
 from saga.check.report import Report
 from saga.config import MAX_HORIZON, Config
 from saga.conformal.thresholds import LEAST_IN_GROUP, LEVELS, conformal_threshold
-from saga.errors import SagaError
 from saga.panel.build import Reading
-from saga.panel.cells import LAST_YEAR
 from saga.panel.data import Panel
+from saga.panel.screening.overview import Overview
 from saga.panel.selection import (
     assign_splits,
     backtests,
@@ -22,7 +21,6 @@ from saga.panel.selection import (
 )
 from saga.panel.suspects import suspect_codes
 
-_LEAST_TIED = 5
 _HORIZON_COLUMNS = ["horizon", "people", "calibrated", "groups", "calibrated_groups"]
 
 
@@ -30,8 +28,6 @@ def diagnose(reading: Reading, proposal: Proposal, starter: str) -> Report:
     config, full = proposal.config, reading.panel
     groups = {name: full.categorical[name] for name in config.panel.groups}
     panel = replace(full, continuous={}, categorical=groups)  # selections copy every column
-    if not panel.observed.any():
-        raise SagaError(f"column '{config.panel.columns.earnings}' is missing in every row")
     rows, warnings = int(panel.present.sum()), _covariate_warnings(full)
     split = assign_splits(panel, config, with_test=False)
     sizes = {name: int((split == name).sum()) for name in ("train", "validation", "calibration")}
@@ -46,7 +42,6 @@ def diagnose(reading: Reading, proposal: Proposal, starter: str) -> Report:
 
     span = panel.present.shape[1] - panel.present[:, ::-1].argmax(axis=1)
     first_age = panel.start - panel.birth_year
-    waves, top_ties = _by_year(panel)
     weight = None if panel.weight is None else panel.latest_weight().astype(np.float64)
     numeric = {config.panel.columns.earnings: full.earnings, **full.continuous}
     known = {name: int((~np.isnan(values)).sum()) for name, values in numeric.items()}
@@ -55,15 +50,16 @@ def diagnose(reading: Reading, proposal: Proposal, starter: str) -> Report:
         config=config,
         guesses=proposal.guesses,
         wide=bool(reading.layout.yearly),
-        people=len(panel),
+        people=len(panel) + len(panel.ageless),
         rows=rows,
-        waves=waves,
+        waves=Overview.of(panel).years.tolist(),
         ages=(int(first_age.min()), int((first_age + span - 1).max())),
         zeros=int((panel.earnings == 0).sum()),
         losses=reading.losses,
         missing={name: rows - count for name, count in known.items()},
         gaps=int(span.sum()) - rows,
-        top_ties=top_ties,
+        top_codes=panel.top_codes,
+        notes=panel.notes,
         zero_weights=None if weight is None else int((weight == 0).sum()),
         effective_people=None if weight is None else _effective(weight),
         excluded=_excluded(panel, config),
@@ -80,19 +76,6 @@ def _effective(weight: np.ndarray) -> float:
     return float(weight.sum() ** 2 / (weight @ weight)) if weight.any() else 0.0
 
 
-def _by_year(panel: Panel) -> tuple[list[int], dict[int, int]]:
-    """The years with known earnings, and the ties at each one's top."""
-    top, ties = np.full(LAST_YEAR + 1, -1.0), np.zeros(LAST_YEAR + 1, int)
-    columns = [(panel.start + k, values) for k, values in enumerate(panel.earnings.T)]
-    for year, values in columns:
-        np.maximum.at(top, year[values >= 0], values[values >= 0])
-    for year, values in columns:
-        year, values = year[values > 0], values[values > 0]
-        ties += np.bincount(year[values == top[year]], minlength=len(ties))
-    tied = np.flatnonzero(ties >= _LEAST_TIED)
-    return np.flatnonzero(top >= 0).tolist(), {int(year): int(ties[year]) for year in tied}
-
-
 def _excluded(panel: Panel, config: Config) -> dict[str, int]:
     window = config.window
     seen = observed_in_window(panel, origins(panel, window), window)
@@ -103,7 +86,9 @@ def _excluded(panel: Panel, config: Config) -> dict[str, int]:
         "no observed year in the window": ~never & (seen == 0),
         thin: (seen > 0) & (seen < window.min_observed),
     }
-    return {reason: int(people.sum()) for reason, people in reasons.items() if people.any()}
+    counts = {reason: int(people.sum()) for reason, people in reasons.items()}
+    counts["no age in any year"] = len(panel.ageless)
+    return {reason: count for reason, count in counts.items() if count}
 
 
 def _horizons(people: Panel, config: Config) -> pd.DataFrame:

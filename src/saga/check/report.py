@@ -10,6 +10,8 @@ import pandas as pd
 
 from saga.config import Config
 from saga.conformal.thresholds import LEAST_IN_GROUP
+from saga.panel.data import TopCode
+from saga.panel.screening.top_codes import describe
 
 _WIDTH = 100
 
@@ -27,7 +29,8 @@ class Report:
     losses: int
     missing: dict[str, int]  # rows, by column
     gaps: int  # years without a row between a person's first and last
-    top_ties: dict[int, int]  # people who share a year's highest earnings, where several do
+    top_codes: dict[int, TopCode]  # by year
+    notes: tuple[str, ...]  # what reading changed or left out
     zero_weights: int | None  # people; None without weights
     effective_people: float | None  # Kish's effective sample size
     excluded: dict[str, int]  # people who would get no forecast, by reason
@@ -37,6 +40,11 @@ class Report:
     warnings: list[str]
     unused: list[str]  # columns that could be covariates
     starter: str  # YAML
+
+    @property
+    def top_ties(self) -> dict[int, int]:
+        """People with top-coded earnings, by year."""
+        return {year: code.people for year, code in self.top_codes.items()}
 
     def __str__(self) -> str:
         sections = {
@@ -53,11 +61,6 @@ class Report:
 
     def _contents(self) -> list[tuple[str, str]]:
         missing = [f"{name} {_share(n, self.rows)}" for name, n in self.missing.items() if n]
-        ties = (
-            f"{sum(self.top_ties.values()):,} rows tie at the year's top in {_runs(self.top_ties)}"
-            if self.top_ties
-            else "no sign of it"
-        )
         weights = (
             f"'{self.config.panel.weight}', worth {self.effective_people:,.0f} equally weighted "
             f"people; {self.zero_weights:,} people have weight 0"
@@ -75,9 +78,10 @@ class Report:
             ("losses", f"{self.losses:,}, counted among the zeros" if self.losses else "none"),
             ("missing", "; ".join(missing) or "none"),
             ("gaps", f"{self.gaps:,} years without a row inside people's histories"),
-            ("top-coding", ties),
+            ("top codes", describe(self.top_codes)),
             ("weights", weights),
             ("unused columns", ", ".join(self.unused) or "none"),
+            *(("note", note) for note in self.notes),
         ]
 
     def _fit(self) -> list[tuple[str, str]]:

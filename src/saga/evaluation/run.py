@@ -11,7 +11,7 @@ from saga.evaluation.references import REFERENCES
 from saga.forecasters.predictor import Predictor
 from saga.panel.build import build_panel
 from saga.panel.data import Panel
-from saga.panel.read import read_panel
+from saga.panel.screening import load_panel
 from saga.panel.selection import assign_splits, members, origins
 
 
@@ -34,7 +34,7 @@ class Run:
             "continuous": config.continuous + employer,
         }
         path = config.path or self.files["data"] / "panel.parquet"
-        return read_panel(path, config.model_copy(update=extra))
+        return load_panel(path, config.model_copy(update=extra))
 
     def people(self, *sets: str) -> list[Panel]:
         panel = self.panel()

@@ -20,6 +20,7 @@ from saga.lifetime.calibration import SumCalibration
 from saga.lifetime.sums import Lifetimes, first_ages
 from saga.outputs import OutputFolder, write_csv, write_parquet
 from saga.panel.data import Panel
+from saga.panel.screening.top_codes import describe
 from saga.panel.selection import Selection, select
 from saga.progress import log
 lazy from saga.report.fan import fan_chart
@@ -55,13 +56,13 @@ class Forecast:
         self._horizon, self._levels = horizon, tuple(sorted(set(levels)))
         self._selection = select(panel, predictor.config.window)
         self._selection.require_anyone()
+        predictor.check_new_people(panel)
         finished = self._spans(self._selection.panel, self._selection.origin)[0] == 0
         reached = f"reached the last age, {predictor.last_age}, by their origin"
         if finished.all():
             raise SagaError(f"everyone has {reached}; give a horizon, or raise lifetime.last_age")
         if finished.any():
             log.warning("%d people have %s, and get no forecast years", finished.sum(), reached)
-        predictor.sampler.warn_of_new_labels(panel)
 
     @property
     def annual(self) -> pd.DataFrame:
@@ -99,7 +100,9 @@ class Forecast:
         unsummed = pd.DataFrame(
             {"person_id": people.ids[empty], "reason": pd.array(reasons, "str")}
         )
-        return pd.concat([self._selection.excluded, unsummed], ignore_index=True)
+        ageless = pd.DataFrame({"person_id": list(people.ageless), "reason": "no age in any year"})
+        parts = [self._selection.excluded, unsummed, *([ageless] if len(ageless) else [])]
+        return pd.concat(parts, ignore_index=True)
 
     def plot(self, person: object) -> Figure:
         """A fan chart of one person's history and forecast."""
@@ -144,6 +147,9 @@ class Forecast:
             "oldest_age_in_training": self._predictor.oldest_age,
             "last_year_of_known_wage_level": economy.last_year,
             "later_wage_growth": float(np.expm1(economy.trend)) if growth is None else growth,
+            "top_codes": describe(self._selection.panel.top_codes),
+            "reading": list(self._selection.panel.notes),
+            "confirmed": list(config.panel.confirmed),
         }
 
     def _spans(self, people: Panel, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -25,6 +25,10 @@ class Sampler(ABC):
     converged = True  # whether a fit, if there was one, met its own stopping rule
     vocabulary = Vocabulary(labels={})
 
+    def on(self, config: Config) -> Self:
+        """This sampler on the device and at the precision of `config.compute`."""
+        return self
+
     def warn_of_new_labels(self, panel: Panel) -> None:
         for name, share in self.vocabulary.unknown_shares(panel).items():
             if share > _MANY_NEW_LABELS:

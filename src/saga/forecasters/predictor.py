@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -15,8 +15,9 @@ from saga.forecasters.base import Forecaster, Sampler
 from saga.forecasters.registry import forecaster_class
 from saga.noise import Noise
 from saga.panel import placebo
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.data import LEAST_PEOPLE, Panel, TopCode
 from saga.panel.economy import Economy
+from saga.panel.screening.likeness import SAMPLE, Likeness
 from saga.panel.selection import Selection, supported_ages
 from saga.progress import log, track
 
@@ -52,6 +53,8 @@ class _Stored(BaseModel):
     economy: Economy
     oldest_age: int
     people: int
+    likeness: Likeness | None = None  # format 1 has none
+    top_codes: dict[int, TopCode] = {}
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ class Predictor:
     oldest_age: int  # that the training panel supports
     config: Config
     people: int = 0  # that it was trained on
+    likeness: Likeness | None = None
+    top_codes: dict[int, TopCode] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
@@ -80,22 +85,44 @@ class Predictor:
         )
         if not forecaster.converged:
             log.warning("%s was still improving when its fit ended", config.model.name)
-        return cls(forecaster, economy, supported_ages(train)[1], config, len(train))
+        sample = economy.deflate(train.thinned(SAMPLE), None)
+        return cls(
+            forecaster,
+            economy,
+            supported_ages(train)[1],
+            config,
+            len(train),
+            Likeness.of(sample, forecaster.vocabulary.unknown_shares(sample)),
+            {year: code for year, code in train.top_codes.items() if code.people >= LEAST_PEOPLE},
+        )
 
     def save(self, directory: Path) -> None:
         assert isinstance(self.sampler, Forecaster)
         self.sampler.save(directory)
-        stored = _Stored(economy=self.economy, oldest_age=self.oldest_age, people=self.people)
+        stored = _Stored.model_validate(self, from_attributes=True)
         (directory / "economy.json").write_text(stored.model_dump_json(), encoding="utf-8")
 
     @classmethod
     def load(cls, directory: Path, config: Config) -> Self:
         stored = _Stored.model_validate_json((directory / "economy.json").read_bytes())
         forecaster = forecaster_class(config.model.name).load(directory, config)
-        return cls(forecaster, stored.economy, stored.oldest_age, config, stored.people)
+        return cls(sampler=forecaster, config=config, **dict(stored))
+
+    def check_new_people(self, panel: Panel) -> None:
+        """Refuse a panel in another unit, or otherwise unlike the one of the fit."""
+        sample = self.economy.deflate(panel.thinned(SAMPLE), self.config.economy.growth)
+        if self.likeness is None:
+            log.warning("this model cannot tell whether a panel has its unit; a new fit can")
+        else:
+            new_labels = self.sampler.vocabulary.unknown_shares(sample)
+            self.likeness.check(sample, new_labels, self.config.panel)
+        self.sampler.warn_of_new_labels(panel)
 
     def with_config(self, config: Config) -> Self:
-        return replace(self, config=config)
+        moved = config.compute != self.config.compute
+        return replace(
+            self, config=config, sampler=self.sampler.on(config) if moved else self.sampler
+        )
 
     @property
     def last_age(self) -> int:

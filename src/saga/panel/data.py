@@ -2,12 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 LEAST_PEOPLE = 10  # behind anything that is shared; fewer could identify someone
+
+
+class TopCode(NamedTuple):
+    """One year's, in the panel's prices."""
+
+    amount: float
+    mean: float  # what each counts as
+    people: int
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,7 @@ class Panel:
     continuous: dict[str, np.ndarray] = field(default_factory=dict)  # each (N, T)
     categorical: dict[str, np.ndarray] = field(default_factory=dict)  # each (N, T) of codes
     levels: dict[str, list[str]] = field(default_factory=dict)  # code k is levels[name][k - 1]
+    top_codes: dict[int, TopCode] = field(default_factory=dict)  # by year, already replaced
     ageless: tuple[object, ...] = ()  # ids in the source that are left out, for want of an age
     notes: tuple[str, ...] = ()  # what reading changed or left out, in counts
 

@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 
 from saga.config import Config
 from saga.errors import SagaError
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 
 _MAX_ROWS = 600_000  # enough to fix a year's level to about 0.3%
 _MAX_PEOPLE = 100_000
@@ -33,12 +33,14 @@ def year_effects(panel: Panel, values: np.ndarray, clip: float = np.inf) -> Year
     from the age profile, so it is shrunk, to zero when it is within two standard errors.
     Each person's own level is then taken out, so that entry and attrition barely move a year.
     """
-    years = panel.years[panel.observed]
-    first_year, count = int(years.min()), int(np.ptp(years)) + 1
+    years = panel.years[_in_waves(panel, panel.observed)]
+    first_year = int(years.min() if len(years) else panel.last_observed.max())
+    count = int(years.max(initial=first_year)) - first_year + 1
     known = ~np.isnan(values) & panel.observed
+    known[np.arange(len(panel)) % max(-(-known.sum() // _MAX_ROWS), 1) > 0] = False
+    known = _in_waves(panel, known)
     if count < 2 or not known.any():
         return YearEffects(first_year, np.zeros(count), 0.0)
-    known[np.arange(len(panel)) % -(-known.sum() // _MAX_ROWS) > 0] = False
     target, age, person = values[known], panel.ages[known], known.nonzero()[0]
     columns = np.column_stack([panel.years[known] - first_year, count + age]).ravel()
     design = sparse.csr_array((np.ones(len(columns)), columns, np.arange(0, len(columns) + 1, 2)))
@@ -79,6 +81,12 @@ def year_effects(panel: Panel, values: np.ndarray, clip: float = np.inf) -> Year
     trend = raw * (1 - (2 * error / raw) ** 2) if told_apart else 0.0
     effects = fitted[:count] - (raw - trend) * time
     return YearEffects(first_year, effects - effects[-1], float(trend))
+
+
+def _in_waves(panel: Panel, known: np.ndarray) -> np.ndarray:
+    """`known` without the years of so few people that their effect would be those people's."""
+    years = panel.years
+    return known & (np.bincount(years[known], minlength=years.max() + 1) >= LEAST_PEOPLE)[years]
 
 
 def _from_index(index: dict[int, float], first_year: int, last_year: int) -> YearEffects:

@@ -113,6 +113,10 @@ def _notes(given: Mapping[str, Any]) -> Iterator[str]:
         f"**Unit.** One unit of earnings in the panel is taken to be {given['earnings_scale']:g} "
         f"{unit}, in every year."
     )
+    yield f"**Top codes.** In the panel, {markdown(given['top_codes'])}."
+    confirmed = [f"confirmed as real: {given['confirmed']}"] if given["confirmed"] else []
+    if reading := [*given["reading"], *confirmed]:
+        yield f"**Reading.** {markdown('; '.join(reading))}."
     yield (
         f"**Lifetimes.** A sum starts at age {lifetime['first_age']} or at the first observed age "
         f"if that is later ({given['mean_first_age']:.1f} on average), and ends at "
