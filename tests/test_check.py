@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,10 @@ from saga import SagaError
 from saga.check import check_panel
 from saga.cli.check import check
 from saga.config import load_config
+from saga.errors import Doubt
+from saga.panel.build import build_panel
 from saga.panel.read import read_panel
+from saga.panel.table import frame_table
 
 CORE = ["person_id", "year", "birth_year", "earnings"]
 
@@ -19,7 +23,7 @@ CORE = ["person_id", "year", "birth_year", "earnings"]
 def test_the_counts_of_a_known_panel(simulate):
     frame = simulate(200, 0).assign(earnings=lambda f: 1000.0 + f.index, w=1.0)
     frame.loc[[0, 1, 2, 3], "earnings"] = [0, 0, -250, np.nan]
-    frame.loc[frame["person_id"].between(10, 15) & (frame["year"] == 2005), "earnings"] = 1e6
+    frame.loc[frame["person_id"].between(10, 15) & (frame["year"] == 2005), "earnings"] = 1e4
     frame.loc[frame["person_id"] == 3, "earnings"] = np.nan
     frame.loc[frame["person_id"] == 4, "w"] = 0
     frame = frame.query("year != 2010 and (person_id != 2 or year < 2003)")
@@ -78,10 +82,10 @@ def test_a_wide_file_with_logs_and_codes_is_guessed(simulate):
     frame = simulate(60, 1).assign(pay=lambda f: np.log(f["earnings"].clip(1)))
     frame.loc[::50, "pay"] = -9
     wide = frame.pivot(index=["person_id", "birth_year"], columns="year", values=["pay", "hours"])
-    report = check_panel(wide)
+    report = check_panel(wide.rename(columns={"pay": "log_earnings"}))
     assert (report.wide, report.unused) == (True, ["hours"])
     assert report.guesses["panel.earnings_scale"] == "log"
-    assert report.guesses["panel.missing"] == {"pay": [-9]}
+    assert report.guesses["panel.missing"] == {"log_earnings": [-9]}
 
 
 def test_a_short_panel_gets_a_window_that_it_can_fill(simulate):
@@ -147,3 +151,127 @@ def test_a_panel_without_known_earnings_is_refused(simulate):
         check_panel(simulate(3, 0).assign(earnings=pd.NA))
     with pytest.raises(SagaError, match="no rows"):
         check_panel(pd.DataFrame())
+
+
+def settle(frame, folder, *lines):
+    """Expect a doubt, and read the frame with these lines of the starter uncommented."""
+    with pytest.raises(Doubt):
+        check_panel(frame, out=(out := folder / "starter.yaml"))
+    text = out.read_text("utf-8")
+    for line in lines:
+        assert text.count(f"# {line}\n") == 1
+        text = text.replace(f"# {line}\n", f"{line}\n")
+    out.write_text(text, "utf-8")
+    return build_panel(frame, check_panel(frame, out).config.panel)
+
+
+def test_two_digit_years_are_guessed_and_log_hourly_wages_are_doubted(simulate, tmp_path):
+    truth = simulate(40, 0).query("earnings > 0")
+    frame = pd.DataFrame(
+        {
+            "idcode": truth["person_id"],
+            "year": truth["year"] - 1930,
+            "birth_yr": truth["birth_year"] - 1930,
+            "ln_wage": np.log(truth["earnings"] / 2080),
+        }
+    )
+    panel = settle(
+        frame, tmp_path, "earnings_scale: log", "multiply: {ln_wage: 2080}", "absent: zero"
+    )
+    assert "two_digit_years_from: 1900  # a guess" in (tmp_path / "starter.yaml").read_text()
+    assert (
+        panel.birth_year.tolist() == (truth.groupby("person_id")["birth_year"].min() - 30).tolist()
+    )
+    assert panel.years[panel.earnings > 0].tolist() == (truth["year"] - 30).tolist()
+    assert panel.earnings[panel.earnings > 0] == pytest.approx(truth["earnings"])
+
+
+@pytest.mark.parametrize(
+    ("name", "scale", "transform"),
+    [
+        ("log_earnings", "log10", np.log10),
+        ("log10_earnings", "log10", np.log10),
+        ("ihs_earnings", "asinh", np.arcsinh),
+        ("earnings", "asinh", np.arcsinh),
+        ("ln_wage", "log", np.log),
+    ],
+)
+def test_logs_are_left_to_the_user_unless_name_and_level_agree(
+    simulate, tmp_path, name, scale, transform
+):
+    frame = simulate(30, 0)[CORE]
+    levels = frame.pop("earnings").to_numpy()
+    frame[name] = np.where(levels > 0, transform(levels.clip(1)), 0)
+    panel = settle(frame, tmp_path, f"earnings_scale: {scale}")
+    assert panel.earnings.ravel() == pytest.approx(levels)
+
+
+@pytest.mark.parametrize(
+    ("name", "factor"), [("wage", 2080), ("hourly_earnings", 2080), ("pay", 12), ("Månadslön", 12)]
+)
+def test_a_rate_of_pay_is_not_taken_for_annual_earnings(simulate, tmp_path, name, factor):
+    frame = simulate(30, 0)[CORE]
+    levels = frame.pop("earnings").to_numpy()
+    frame[name] = levels / factor
+    panel = settle(frame, tmp_path, f"earnings: {name}", f"multiply: {{{name}: {factor}}}")
+    assert panel.earnings.ravel() == pytest.approx(levels)
+
+
+def test_wide_names_with_two_digits_are_guessed(simulate):
+    wide = simulate(30, 0).pivot(
+        index=["person_id", "birth_year"], columns="year", values="earnings"
+    )
+    report = check_panel(wide.rename(columns=lambda year: f"inc{(year - 5) % 100:02}"))
+    assert report.waves == list(range(1995, 2011))
+
+
+def test_numbers_that_may_count_waves_are_not_guessed_to_be_years(simulate, tmp_path):
+    frame = simulate(30, 0).assign(year=lambda f: f["year"] - 2000)
+    assert settle(frame, tmp_path, "two_digit_years_from: 1920").start.min() == 2000
+
+
+def test_ages_without_years(simulate, tmp_path):
+    frame = simulate(30, 0).assign(age=lambda f: f["year"] - f["birth_year"]).drop(columns="year")
+    assert check_panel(frame).waves == list(range(2000, 2016))
+    panel = settle(frame.drop(columns="birth_year"), tmp_path, "age_year: 2000")
+    assert panel.birth_year.tolist() == frame["birth_year"][::16].tolist()
+
+
+def test_jobs_are_summed_but_copies_are_doubted(simulate, tmp_path):
+    frame = simulate(30, 0)
+    jobs = pd.concat([frame.assign(job=k, earnings=frame["earnings"] * k / 3) for k in (1, 2)])
+    assert check_panel(jobs).guesses["panel.duplicates"] == "sum"
+    with pytest.raises(Doubt, match="repeat the amount"):
+        check_panel(pd.concat([frame.assign(job=k) for k in (1, 2)]))
+    panel = settle(jobs.drop(columns="job"), tmp_path, "duplicates: sum")
+    assert panel.earnings.ravel() == pytest.approx(frame["earnings"])
+
+
+def test_a_doubt_of_the_screening_is_offered_with_what_the_setting_holds(simulate, tmp_path):
+    frame = simulate(300, 0)
+    frame.loc[frame["year"] == 2015, "earnings"] /= 2
+    with pytest.raises(Doubt):
+        check_panel(frame, {"panel": {"skip_years": [2000]}}, out := tmp_path / "starter.yaml")
+    assert "  # skip_years: [2000, 2015]  # in place of the line above" in out.read_text()
+
+
+def test_few_unused_columns_are_loaded_and_a_broken_one_is_ignored(simulate, monkeypatch):
+    frame = simulate(30, 0)[CORE].assign(broken=1.5, nested=[[1]] * 480)
+    extra = pd.DataFrame(np.arange(480 * 2000).reshape(480, -1) / 7).add_prefix("x")
+    table, asked = frame_table(frame.join(extra)), set()
+
+    def load(positions):
+        asked.update(positions)
+        return lambda k: int(np.inf) if table.names[k] == "broken" else table.load([k])(k)
+
+    monkeypatch.setattr("saga.check.frame_table", lambda _: replace(table, load=load))
+    assert check_panel(frame).unused == list(extra)
+    assert len(asked) < 100
+
+
+def test_a_wide_table_past_the_limit_is_refused_unread(monkeypatch):
+    frame = pd.DataFrame(columns=["id", "born", *(f"pay{year}" for year in range(1990, 2020))])
+    table = replace(frame_table(frame), height=10**7, load=lambda _: pytest.fail("it was loaded"))
+    monkeypatch.setattr("saga.check.frame_table", lambda _: table)
+    with pytest.raises(SagaError, match="at least 300,000,000 rows"):
+        check_panel(frame)

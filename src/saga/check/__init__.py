@@ -1,6 +1,6 @@
 """Diagnosing a panel before a fit, and writing a config to start from."""
 
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,16 +8,18 @@ import pandas as pd
 
 from saga.check.diagnosis import diagnose
 from saga.check.guess import Proposal, propose
+from saga.check.profile import loading_once
 from saga.check.report import Report
 from saga.check.starter import starter_text
-from saga.config import ConfigLike, PanelConfig, load_config
-from saga.errors import SagaError
+from saga.config import ConfigLike, load_config
+from saga.errors import Doubt, SagaError
 from saga.files import exists
 from saga.outputs import atomic
-from saga.panel.build import assemble
-from saga.panel.layout import locate
+from saga.panel.build import Reading, assemble
+from saga.panel.doubts import Likely
 from saga.panel.read import errors_naming, open_table
-from saga.panel.table import Table, frame_table, limit_rows
+from saga.panel.screening import screen
+from saga.panel.table import Table, frame_table
 
 __all__ = ["Report", "check_panel"]
 
@@ -33,45 +35,58 @@ def check_panel(
     if out is not None and exists(Path(out)):
         raise SagaError(f"{out}: exists already; choose another name for the starter config")
     given = load_config(config)
-    proposal: Proposal | None = None
-    try:
-        with (
+
+    def naming() -> AbstractContextManager[None]:
+        return (
             nullcontext() if isinstance(panel, pd.DataFrame) else errors_naming(panel, given.panel)
-        ):
-            table = (
-                frame_table(panel)
-                if isinstance(panel, pd.DataFrame)
-                else open_table(Path(panel), given.panel)
-            )
-            _limit_wide_table(table, given.panel)
-            column_at = table.load(list(range(len(table.names))))
-            table = replace(table, load=lambda _: column_at)  # guessing and reading share one pass
-            proposal = propose(table, given)
-            proposal.require_roles(table.names)
-            reading = assemble(table, proposal.config.panel)
-    except SagaError as error:
-        if proposal is None or not (proposal.guesses or proposal.unknown):
-            raise
-        guessed = "; ".join(f"{key}: {value}" for key, value in proposal.guesses.items())
-        notes = [f"Guessed {guessed}"] if guessed else []
-        if out is not None:
-            _write(Path(out), starter_text(proposal))
-            notes.append(f"Correct {out} and pass it with --config")
-        raise SagaError(". ".join([str(error), *notes])) from error
-    proposal = proposal.with_window_for(reading.panel)
+        )
+
+    with naming():
+        table = loading_once(
+            frame_table(panel)
+            if isinstance(panel, pd.DataFrame)
+            else open_table(Path(panel), given.panel)
+        )
+        proposal, reading = _read(table, propose(table, given))
+    if isinstance(reading, SagaError):
+        failure = _failure(reading, table, proposal, out)
+        with naming():
+            raise failure from reading
+    with naming():
+        proposal = proposal.with_unused(table).with_window_for(reading.panel)
     report = diagnose(reading, proposal, starter_text(proposal))
     if out is not None:
         _write(Path(out), report.starter)
     return report
 
 
-def _limit_wide_table(table: Table, config: PanelConfig) -> None:
-    """Refuse it unread, if its years can be counted without guessing."""
-    try:
-        years = locate(table.names, config).years
-    except SagaError:
-        return
-    limit_rows(table.height * len(years))
+def _read(table: Table, proposal: Proposal) -> tuple[Proposal, Reading | SagaError]:
+    """Read as a fit would, adding a guess for each refusal whose answer is nearly certain."""
+    while True:
+        try:
+            proposal.require_roles(table.names)
+            reading = assemble(table, proposal.config.panel)
+            proposal.require_annual(reading.panel)
+            return proposal, replace(reading, panel=screen(reading.panel, proposal.config.panel))
+        except SagaError as error:
+            if not (isinstance(error, Likely) and (completed := proposal.adopting(error))):
+                return proposal, error
+            proposal = completed
+
+
+def _failure(
+    error: SagaError, table: Table, proposal: Proposal, out: str | Path | None
+) -> SagaError:
+    """The error, with the guesses that led to it. Writes a starter if there is one to correct."""
+    if isinstance(error, Doubt):
+        proposal = proposal.doubting(error)
+    guessed = "; ".join(f"{key}: {value}" for key, value in proposal.guesses.items())
+    notes = [f"Guessed {guessed}"] if guessed else []
+    if out is not None and (proposal.guesses or proposal.unknown or proposal.options):
+        _write(Path(out), starter_text(proposal.with_unused(table)))
+        notes.append(f"Correct {out} and pass it with --config")
+    message = ". ".join([str(error), *notes])
+    return Doubt(message, error.options) if isinstance(error, Doubt) else SagaError(message)
 
 
 def _write(path: Path, text: str) -> None:

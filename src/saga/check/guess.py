@@ -1,24 +1,25 @@
 """Completing the user's settings with guesses about their panel."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
-from saga.check.roles import Candidate, candidates, guess_roles
+from saga.check.profile import UNREADABLE, Candidate, load_together
+from saga.check.roles import candidates, guess_roles
 from saga.config import Config, PanelConfig, load_config, merge
 from saga.config.panel import plain_name
-from saga.errors import SagaError
-from saga.panel import cells
+from saga.errors import Doubt, SagaError
 from saga.panel.build import MAX_CATEGORIES
 from saga.panel.data import Panel
+from saga.panel.doubts import LEAST_ANNUAL, Likely, annual_factors, names_part_of_year
 from saga.panel.layout import locate
 from saga.panel.selection import observed_in_window, origins
-from saga.panel.suspects import looks_like_logs, suspect_codes
 from saga.panel.table import Table
 
+_MOST_EXAMINED = 50  # unused columns
 _FEW_VALUES = 12  # whole numbers with no more values than this are offered as categories
 
 
@@ -32,6 +33,7 @@ class Proposal:
     unknown: list[str] = field(default_factory=list)  # roles that no column clearly has
     continuous: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
+    options: dict[str, list[Any]] = field(default_factory=dict)  # that would settle a doubt
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -53,6 +55,51 @@ class Proposal:
                 f"set that under panel.columns to one of {names[:30]}"
             )
 
+    def require_annual(self, panel: Panel) -> None:
+        """A column that was only guessed must not pass for annual if it may be a rate of pay."""
+        name, config = self.guesses.get("panel.columns.earnings"), self.config.panel
+        if name is None or plain_name(name) in map(plain_name, config.multiply):
+            return
+        paid = (sample := panel.thinned(10_000).earnings)[sample > 0]
+        median = np.median(paid) if len(paid) else np.inf
+        small = median < LEAST_ANNUAL and not re.search("earn|inc|annual", name.lower())
+        if small or names_part_of_year(name):
+            raise Doubt(
+                f"column '{name}' may hold hourly, weekly or monthly pay; set "
+                "panel.columns.earnings to annual earnings, or give this column the factor that "
+                "makes it annual under panel.multiply",
+                {"panel.columns.earnings": [name], "panel.multiply": annual_factors(name)},
+            )
+
+    def adopting(self, doubt: Likely) -> Self | None:
+        """With the likely answer as a guess, unless the user has set that or wants no guesses."""
+        key, values = next(iter(doubt.options.items()))
+        decided = key in self.guesses or key.split(".")[1] in self.given.get("panel", {})
+        if decided or not self.guessing:
+            return None
+        return replace(self, guesses=self.guesses | {key: values[0]})
+
+    def doubting(self, doubt: Doubt) -> Self:
+        guesses = {key: value for key, value in self.guesses.items() if key not in doubt.options}
+        return replace(self, guesses=guesses, options=doubt.options)
+
+    def with_unused(self, table: Table) -> Self:
+        """Offer the other columns as covariates. Those not examined are offered as numbers."""
+        config = self.config.panel
+        used = {plain_name(name) for name in (*config.needed, config.columns.birth_year)}
+        spare = [c for c in candidates(table, config) if plain_name(c.name) not in used]
+        examined, others = spare[:_MOST_EXAMINED], spare[_MOST_EXAMINED:]
+        with suppress(*UNREADABLE):  # each column then gets its own try
+            load_together(examined)
+        varied = [c for c in examined if c.distinct > 1]
+        return replace(
+            self,
+            continuous=[c.name for c in varied if not _is_category(c)] + [c.name for c in others],
+            categorical=[
+                c.name for c in varied if _is_category(c) and c.distinct <= MAX_CATEGORIES
+            ],
+        )
+
     def with_window_for(self, panel: Panel) -> Self:
         """Ask for fewer observed years if the typical history has none to spare for calibration."""
         window = self.config.window
@@ -68,38 +115,30 @@ class Proposal:
 
 
 def propose(table: Table, config: Config) -> Proposal:
+    """Guess the columns. The other guesses come from what reading them finds `Likely`."""
     given = config.model_dump(exclude_unset=True)
-    column_at = table.load(list(range(len(table.names))))
-    if not table.names or not len(column_at(0)):
+    if not table.names:
         raise SagaError("the panel has no rows")
-    columns = candidates(table, column_at, config.panel)
-    proposal = Proposal(given, guessing=not given or _leaves_columns_open(table, config))
-    if proposal.guessing:
-        named = {*config.panel.continuous, *config.panel.categorical}
-        roles = guess_roles([c for c in columns if c.name not in named], column_at)
-        wide = any(len(c.positions) > 1 for c in columns)
-        needed = ["person", *([] if wide else ["year"]), "age" if "age" in roles else "birth_year"]
-        guesses: dict[str, Any] = {
-            "panel.weight" if role == "weight" else f"panel.columns.{role}": column.name
-            for role, column in roles.items()
-        }
-        if "earnings" in roles:
-            guesses |= _about_earnings(roles["earnings"], table, config)
-        proposal = replace(
-            proposal,
-            guesses={
-                key: value
-                for key, value in guesses.items()
-                if key.split(".")[1] not in config.panel.model_fields_set
-            },
-            unknown=[role for role in (*needed, "earnings") if role not in roles],
-        )
-    used = {plain_name(name) for name in proposal.config.panel.needed}
-    spare = [c for c in columns if plain_name(c.name) not in used and c.distinct > 1]
-    return replace(
-        proposal,
-        continuous=[c.name for c in spare if not _is_category(c)],
-        categorical=[c.name for c in spare if _is_category(c) and c.distinct <= MAX_CATEGORIES],
+    if given and not _leaves_columns_open(table, config):
+        return Proposal(given, guessing=False)
+    named = {*config.panel.continuous, *config.panel.categorical}
+    columns = candidates(table, config.panel)
+    roles = guess_roles([c for c in columns if c.name not in named])
+    yearless = "age" in roles or any(len(c.positions) > 1 for c in columns)
+    needed = ["person", *([] if yearless else ["year"]), "age" if "age" in roles else "birth_year"]
+    guesses = {
+        "panel.weight" if role == "weight" else f"panel.columns.{role}": column.name
+        for role, column in roles.items()
+    }
+    return Proposal(
+        given,
+        guessing=True,
+        guesses={
+            key: value
+            for key, value in guesses.items()
+            if key.split(".")[1] not in config.panel.model_fields_set
+        },
+        unknown=[role for role in (*needed, "earnings") if role not in roles],
     )
 
 
@@ -108,24 +147,11 @@ def _leaves_columns_open(table: Table, config: Config) -> bool:
     if "columns" in config.panel.model_fields_set:
         return False
     try:
-        locate(table.names, PanelConfig())
+        dating = config.panel.model_dump(include={"two_digit_years_from", "age_year"})
+        locate(table.names, PanelConfig(**dating))
     except SagaError:
         return True
     return False
-
-
-def _about_earnings(column: Candidate, table: Table, config: Config) -> dict[str, Any]:
-    guesses: dict[str, Any] = {}
-    with suppress(cells.CellError):  # reading the panel reports it, with the person
-        values = cells.to_numbers(
-            pd.concat(map(table.load(column.positions), column.positions)),
-            config.panel.decimal or table.decimal_marks,
-        )
-        if looks_like_logs(values, column.name):
-            guesses["panel.earnings_scale"] = "log"
-        if codes := [s.code for s in suspect_codes(values, config.panel.not_missing) if s.clear]:
-            guesses["panel.missing"] = {column.name: codes}
-    return guesses
 
 
 def _is_category(column: Candidate) -> bool:

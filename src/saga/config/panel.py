@@ -22,9 +22,9 @@ class Columns(Section):
     person: str = "person_id"
     """Column that identifies a person."""
     year: str = "year"
-    """Column of the calendar year. A panel without it is read as wide."""
+    """Column of the calendar year. A panel without it is wide, or is dated by its ages."""
     birth_year: str = "birth_year"
-    """Column of the year of birth. Ignored when `age` is given."""
+    """Column of the year of birth. Ignored when `age` is given and the panel has years."""
     age: str | None = None
     """Column of the age, for a panel without birth years."""
     earnings: str = "earnings"
@@ -65,9 +65,9 @@ class PanelConfig(Section):
     """Categorical covariates."""
     groups: tuple[str, ...] = ()
     """Columns within which coverage must hold, the most important first."""
-    earnings_scale: Literal["levels", "log"] | None = None
-    """`log`: the column holds log(max(earnings, 1)), so 0 is no earnings. `null`: levels, but
-    values that look like logs are refused."""
+    earnings_scale: Literal["levels", "log", "log10", "asinh"] | None = None
+    """`log` or `log10`: the column holds that log of max(earnings, 1), so 0 is no earnings.
+    `asinh`: the inverse hyperbolic sine. `null`: levels, but what looks like logs is refused."""
     prices: Prices | None = None
     """A price index for nominal amounts. `null`: the panel is in constant prices."""
     currency: Currency | None = None
@@ -120,6 +120,10 @@ class PanelConfig(Section):
         core = [columns.person, columns.year, columns.age or columns.birth_year, columns.earnings]
         weight = [self.weight] if self.weight else []
         return tuple(dict.fromkeys([*core, *weight, *self.continuous, *self.labelled]))
+
+    @property
+    def blank_is_zero(self) -> bool:
+        return self.absent in ("zero", "zero_if_blank")
 
     def missing_codes(self, name: str) -> tuple[Code, ...]:
         keys = {"all", plain_name(name), *(["categorical"] if name in self.labelled else [])}

@@ -5,20 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from saga.config import MAX_AGE, PanelConfig
+from saga.config import PanelConfig
 from saga.errors import SagaError
-from saga.panel import cells
+from saga.panel.absence import zero_years
 from saga.panel.data import Panel
+from saga.panel.duplicates import sum_duplicates
 from saga.panel.layout import Layout
 from saga.panel.money import in_constant_prices, read_earnings
 from saga.panel.rows import Rows
 from saga.panel.table import Table, frame_table
+from saga.panel.timing import least_by_person, read_birth_years, read_years
 from saga.progress import log
 
 MAX_CATEGORIES = 10_000
 MAX_CELLS = 500_000_000  # people times the longest history
-_AGE_SLIP = 2  # surveys record age at the interview, so year minus age wobbles
 _LARGEST_COVARIATE = 1e30  # they are held in single precision
+
+type _Years = tuple[np.ndarray, np.ndarray]  # people's positions, and a year for each
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,32 @@ class Reading:
     losses: int
 
 
+class _Grid:
+    """The place of each row, and of the years that are `zeros` without one, in (N, T) arrays."""
+
+    def __init__(
+        self, people: int, person: np.ndarray, year: np.ndarray, zeros: _Years | None = None
+    ) -> None:
+        everyone, years = person, year
+        if zeros:
+            everyone, years = np.append(person, zeros[0]), np.append(year, zeros[1])
+        self.start = least_by_person(everyone, years, people)
+        column = years - self.start[everyone]
+        self.shape = (people, int(column.max()) + 1)
+        if people * self.shape[1] > MAX_CELLS:
+            raise SagaError(
+                f"{people:,} people over {self.shape[1]} years exceed the limit of {MAX_CELLS:,} "
+                "person-years; use a sample of the people"
+            )
+        places = np.ravel_multi_index((everyone, column), self.shape)
+        self.rows, self.zeros = places[: len(year)], places[len(year) :]
+
+    def lay(self, values: np.ndarray | bool, fill: float, dtype: type) -> np.ndarray:
+        laid_out: np.ndarray = np.full(self.shape, fill, dtype)
+        laid_out.ravel()[self.rows] = values
+        return laid_out
+
+
 def build_panel(frame: pd.DataFrame, config: PanelConfig) -> Panel:
     """Lay out a long or wide frame. The order of rows and columns does not matter."""
     return assemble(frame_table(frame), config).panel
@@ -37,37 +66,33 @@ def build_panel(frame: pd.DataFrame, config: PanelConfig) -> Panel:
 
 def assemble(table: Table, config: PanelConfig) -> Reading:
     """Columns are parsed and laid out one by one, so a register is never held twice."""
-    rows, columns = Rows(table, config), config.columns
-    person, ids = rows.parse(columns.person, lambda column: cells.to_people(column, table.typed))
-    year = rows.parse(columns.year, cells.to_years)
-    rows.check(columns.year, year > 0, "is not a four-digit year")
-    birth_year = _birth_years(rows, person, year, len(ids))
-    start = _first_years(person, year, len(ids))
-    shape = (len(ids), int((year - start[person]).max()) + 1)
-    if shape[0] * shape[1] > MAX_CELLS:
-        raise SagaError(
-            f"{shape[0]:,} people over {shape[1]} years exceed the limit of {MAX_CELLS:,} "
-            "person-years; use a sample of the people"
-        )
-    cell = np.ravel_multi_index((person, year - start[person]), shape)
+    rows = Rows(table, config)
+    year = _without_skipped(rows, read_years(rows))
+    person, ids = rows.people()
+    birth_year = read_birth_years(rows, person, year, len(ids))
+    ageless = ids[birth_year == 0]
+    if len(ageless):
+        person, year = _without_ageless(rows, birth_year > 0, person, year)
+        ids, birth_year = ids[birth_year > 0], birth_year[birth_year > 0]
+
+    earnings = read_earnings(rows, year)
+    zeros = zero_years(rows, person, year, birth_year, earnings) if config.blank_is_zero else None
+    grid = _Grid(len(ids), person, year, zeros)
     del person
-
-    def grid(values: np.ndarray | bool, fill: float, dtype: type) -> np.ndarray:
-        laid_out: np.ndarray = np.full(shape, fill, dtype)
-        laid_out.ravel()[cell] = values
-        return laid_out
-
-    present = grid(True, False, bool)
-    if present.sum() < len(cell):
-        rows.check(columns.year, ~pd.Index(cell).duplicated(), "appears twice for this person")
-
-    earnings, losses = read_earnings(rows, year)
-    earnings = grid(earnings, np.nan, np.float64)
+    present = grid.lay(True, False, bool)
+    if present.sum() < len(year):
+        main, earnings = sum_duplicates(rows, grid.rows, earnings)
+        rows.keep(main)
+        grid.rows, year = grid.rows[main], year[main]
+    if losses := int((earnings < 0).sum()):
+        log.warning("%d negative values of '%s' count as zero", losses, config.columns.earnings)
+    earnings = grid.lay(np.maximum(earnings, 0, out=earnings), np.nan, np.float64)
+    earnings.ravel()[grid.zeros], present.ravel()[grid.zeros] = 0, True
 
     weight = None
     if config.weight:
         weight = _fill_weights(
-            grid(_weights(rows, config.weight), np.nan, np.float32), config.weight
+            grid.lay(_weights(rows, config.weight), np.nan, np.float32), config.weight
         )
 
     categorical, levels = {}, {}
@@ -77,59 +102,53 @@ def assemble(table: Table, config: PanelConfig) -> Reading:
             raise SagaError(
                 f"column '{name}' has {len(labels):,} categories; the limit is {MAX_CATEGORIES:,}"
             )
-        categorical[name], levels[name] = grid(codes, 0, np.int16), labels.tolist()
+        categorical[name], levels[name] = grid.lay(codes, 0, np.int16), labels.tolist()
         del codes
 
     panel = Panel(
         ids=ids,
         birth_year=birth_year,
-        start=start.astype(np.int64),
+        start=grid.start.astype(np.int64),
         present=present,
         earnings=earnings,
         weight=weight,
         continuous={
-            name: grid(_covariate(rows, name, year), np.nan, np.float32)
+            name: grid.lay(_covariate(rows, name, year), np.nan, np.float32)
             for name in config.continuous
         },
         categorical=categorical,
         levels=levels,
+        ageless=tuple(ageless.tolist()),
+        notes=tuple(rows.notes),
     )
     return Reading(panel, rows.layout, losses)
 
 
-def _first_years(person: np.ndarray, year: np.ndarray, people: int) -> np.ndarray:
-    first = np.full(people, cells.LAST_YEAR + 1, year.dtype)
-    np.minimum.at(first, person, year)
-    return first
+def _without_skipped(rows: Rows, year: np.ndarray) -> np.ndarray:
+    if not (skipped := np.isin(year, rows.config.skip_years)).any():
+        return year
+    if skipped.all():
+        raise SagaError("panel.skip_years leaves no rows")
+    rows.keep(~skipped)
+    listed = ", ".join(map(str, np.unique(year[skipped])))
+    rows.notes.append(f"{skipped.sum():,} rows from {listed} were left out")
+    return year[~skipped]
 
 
-def _birth_years(rows: Rows, person: np.ndarray, year: np.ndarray, people: int) -> np.ndarray:
-    """(N,) from each person's earliest row that has one, so no later row can reach a forecast."""
-    columns = rows.config.columns
-    name = columns.age or columns.birth_year
-    if columns.age:
-        age = np.floor(rows.numbers(name))
-        known = ~np.isnan(age)
-    else:
-        born = rows.parse(name, lambda cell: cells.to_years(cell, rows.config.missing_codes(name)))
-        age, known = year - born, born > 0
-    plausible = ~known | ((age >= 0) & (age <= MAX_AGE))
-    rows.check(name, plausible, f"does not give an age from 0 to {MAX_AGE}")
-    born = np.where(known, year - age, 0).astype(np.int16)
-
-    first = known & (year == _first_years(person[known], year[known], people)[person])
-    birth_year = np.zeros(people, np.int16)
-    birth_year[person[first]] = born[first]
-    rows.check(name, birth_year[person] > 0, "leaves the person's age unknown in every year")
-    agrees = np.abs(born - birth_year[person]) <= (_AGE_SLIP if columns.age else 0)
-    rows.check(name, ~known | agrees, "contradicts the person's first row")
-    return birth_year.astype(np.int64)
+def _without_ageless(rows: Rows, aged: np.ndarray, person: np.ndarray, year: np.ndarray) -> _Years:
+    if not aged.any():
+        names = "' or '".join(filter(None, (rows.layout.birth_year, rows.layout.age)))
+        raise SagaError(f"column '{names}' leaves everyone's age unknown")
+    kept = aged[person]
+    rows.keep(kept)
+    rows.notes.append(f"people left out because no row gives their age: {np.sum(~aged):,}")
+    return (np.cumsum(aged, dtype=person.dtype) - 1)[person[kept]], year[kept]
 
 
 def _covariate(rows: Rows, name: str, year: np.ndarray) -> np.ndarray:
-    values = rows.numbers(name)
+    values = in_constant_prices(rows, name, rows.numbers(name), year)
     rows.check(name, ~(np.abs(values) > _LARGEST_COVARIATE), f"exceeds {_LARGEST_COVARIATE:g}")
-    return in_constant_prices(rows, name, values, year)
+    return values
 
 
 def _weights(rows: Rows, name: str) -> np.ndarray:

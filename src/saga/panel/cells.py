@@ -1,5 +1,6 @@
 """Turning the cells of one column into numbers, years, labels or ids."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from string import ascii_lowercase
@@ -12,21 +13,32 @@ from saga.config.panel import Code
 
 FIRST_YEAR, LAST_YEAR = 1800, 2200
 
+_BLANK = ["", ".", "..", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "\\n"]
 # Stata and SAS export their special missing values as .a to .z.
-_MISSING = ["", ".", "..", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "\\n"]
-_MISSING += [f".{letter}" for letter in ascii_lowercase]
+_MISSING = _BLANK + [f".{letter}" for letter in ascii_lowercase]
 _SPACING = "[ \u00a0\u202f'\u2019]"
 _CURRENCY = "[$€£¥₩]|kr\\.?|sek|nok|dkk|eur|usd|gbp|chf"
 _TRUTH = {"true": "1", "false": "0"}
 # Exactly three zeros are left alone: they may follow a thousands separator.
 _ZERO_DECIMALS = r"^(-?\d+)[.,](?:00?|0000+)$"
-_GROUPED_YEAR = rf"^(\d)(?:{_SPACING}|[.,])(\d{{3}})$"
-_DATES = (
-    r"(\d{4})(?:[.,]0+)?",
-    r"(\d{4})(?:[-/.]\d\d?){1,2}(?:[ T].*)?",  # 2001-12-31
-    r"(\d{4})(?:0[1-9]|1[0-2])(?:[0-3]\d)?",  # 20011231
-    r"(?:\w+[-/., ]+){1,2}(\d{4})(?: [\d: APM]+)?",  # 31/12/2001
-    r"\d\d[A-Za-z]{3}(\d{4})",  # 31dec2001
+_GROUPED_YEAR = re.compile(rf"^(\d)(?:{_SPACING}|[.,])(\d{{3}})$")
+_EXPONENT = re.compile(r"\d+(?:[.,]\d*)?[eE]\+?\d\d?")
+_TIME = r"(?: [\d: APM]+)?"
+_DAY = r"(?:0?[1-9]|[12]\d|3[01])"
+_DATE = re.compile(
+    r"(\d{4})(?:[.,]0+)?"
+    r"|(\d{4})(?:[-/.]\d\d?){1,2}(?:[ T].*)?"  # 2001-12-31
+    r"|(\d{4})(?:0[1-9]|1[0-2])(?:[0-3]\d)?"  # 20011231
+    rf"|(?:\w+[-/., ]+){{1,2}}(\d{{4}}){_TIME}"  # 31/12/2001
+    r"|\d\d[A-Za-z]{3}(\d{4})"  # 31dec2001
+)
+# 01-02-03 is left out: with hyphens, the year comes first as often as last.
+_SHORT_DATE = re.compile(
+    r"['\u2019]?(\d\d?)"
+    rf"|{_DAY}[/.]{_DAY}[/.](\d\d){_TIME}"  # 31/12/99
+    rf"|{_DAY}-{_DAY}-(00|3[2-9]|[4-9]\d){_TIME}"  # 31-12-99
+    r"|(3[2-9]|[4-9]\d)[-/.]\d\d[-/.]\d\d"  # 99-12-31
+    rf"|{_DAY}?[-/ ]?[A-Za-z]{{3,9}}(?: {_DAY},)?[-/ ]?(\d\d){_TIME}"  # 31dec99, Dec-99
 )
 
 
@@ -38,22 +50,46 @@ class CellError(ValueError):
         self.position = int(np.argmax(faulty))
 
 
+class ShortYears(CellError):
+    """Every year of the column has two digits, and no century was given."""
+
+    def __init__(self, faulty: np.ndarray, years: list[int], dates: bool) -> None:
+        super().__init__(faulty, "is not a four-digit year")
+        self.years, self.dates = years, dates
+
+
 def require(valid: np.ndarray | pd.Series, problem: str) -> None:
     if not valid.all():
         raise CellError(~valid, problem)
 
 
-def to_text(column: pd.Series, missing: Sequence[Code] = ()) -> pd.Series:
-    """Trimmed text, missing where a cell is empty, spells "missing" or holds a declared code."""
+def to_text(column: pd.Series, missing: Sequence[Code] = (), literal: bool = False) -> pd.Series:
+    """Trimmed text, missing where a cell is empty, holds a declared code or spells "missing".
+
+    `literal`: "NA" is text like any other, as in a format that has nulls of its own.
+    """
     text = column.astype("str").str.strip()
-    spellings = _MISSING + [str(code).strip().lower() for code in missing]
-    return text.mask(text.str.lower().isin(spellings))
+    return text.mask(text.str.lower().isin(([""] if literal else _MISSING) + _spelt(missing)))
 
 
-def is_missing(column: pd.Series, missing: Sequence[Code] = ()) -> np.ndarray:
+def _spelt(codes: Sequence[Code]) -> list[str]:
+    return [str(code).strip().lower() for code in codes]
+
+
+def is_missing(
+    column: pd.Series, missing: Sequence[Code] = (), literal: bool = False
+) -> np.ndarray:
     if is_numeric_dtype(column) and not missing:
         return column.isna().to_numpy()
-    return to_codes(column, missing)[0] == 0
+    return to_codes(column, missing, literal)[0] == 0
+
+
+def is_blank(column: pd.Series, missing: Sequence[Code] = ()) -> np.ndarray:
+    """Missing, and not by a code that says why."""
+    if is_numeric_dtype(column):
+        return column.isna().to_numpy()
+    text = column.astype("str").str.strip().str.lower()
+    return (text.isna() | (text.isin(_BLANK) & ~text.isin(_spelt(missing)))).to_numpy()
 
 
 def to_numbers(
@@ -117,7 +153,10 @@ def _without_currency(text: pd.Series) -> pd.Series:
     if not marked.any():
         return text
     unit = text[marked].iloc[:1].str.extract(f"({_CURRENCY})").iloc[0, 0]
-    require(~marked | text.str.contains(unit, regex=False), "is in another currency than the rest")
+    require(
+        ~marked | text.str.contains(unit, regex=False),
+        "is in another currency than the rest; remove the signs and set panel.currency",
+    )
     return text.str.replace(f"{_SPACING}*(?:{_CURRENCY}){_SPACING}*", "", regex=True)
 
 
@@ -130,27 +169,56 @@ def _number_pattern(decimal_mark: str) -> str:
     return rf"[+-]?(?:{whole}(?:[{decimal_mark}]\d*)?|[{decimal_mark}]\d+)(?:e[+-]?\d+)?"
 
 
-def to_years(column: pd.Series, missing: Sequence[Code] = ()) -> np.ndarray:
-    """Calendar years (0: missing), from years or from dates with a four-digit year."""
+def full_year(short: int, first: int) -> int:
+    """The year with these last two digits, among the hundred from `first`."""
+    return first + (short - first) % 100
+
+
+def to_years(
+    column: pd.Series, missing: Sequence[Code] = (), short_from: int | None = None
+) -> np.ndarray:
+    """Calendar years (0: missing), from years or dates. Two digits need a `short_from`."""
     if is_datetime64_any_dtype(column):
         column = column.dt.year
     codes, spellings = pd.factorize(column, use_na_sentinel=False)
     label, labels = to_codes(pd.Series(spellings), missing)
-    text = pd.Series(labels, dtype="str").str.replace(_GROUPED_YEAR, r"\1\2", regex=True)
-    year = pd.Series(np.nan, text.index)
-    for pattern in _DATES:
-        year = year.fillna(text.str.extract(f"^{pattern}$")[0].astype(float))
-    years = np.append(0, year.where(year.between(FIRST_YEAR, LAST_YEAR), -1)).astype(np.int16)
-    years = years[label][codes]
-    require(years >= 0, "is not a four-digit year")
+    found = [year_in(text) for text in labels.tolist()]
+    years = np.array([0, *(_in_full(year, short_from) for year in found)], np.int16)[label][codes]
+    if (faulty := years < 0).any():
+        short = [year for year in found if year is not None and year < 100]
+        if len(short) == len(found) and not short_from:
+            raise ShortYears(faulty, short, dates=bool(labels.str.len().min() > 2))
+        year = found[label[codes[faulty.argmax()]] - 1]
+        advice = "; two digits need panel.two_digit_years_from" * (year in short)
+        raise CellError(faulty, f"is not a four-digit year{advice}")
     return years
 
 
-def to_codes(column: pd.Series, missing: Sequence[Code] = ()) -> tuple[np.ndarray, pd.Index]:
+def year_in(text: str) -> int | None:
+    """The year in a cell as it is written, with four digits or with two."""
+    if _EXPONENT.fullmatch(text):
+        text = str(float(text.replace(",", ".")))
+    if date := _DATE.fullmatch(_GROUPED_YEAR.sub(r"\1\2", text)):
+        year = int(date[date.lastindex or 0])
+        return year if FIRST_YEAR <= year <= LAST_YEAR else None
+    date = _SHORT_DATE.fullmatch(text)
+    return int(date[date.lastindex or 0]) if date else None
+
+
+def _in_full(year: int | None, short_from: int | None) -> int:
+    if year is not None and year < 100 and short_from:
+        year = full_year(year, short_from)
+    return year if year is not None and FIRST_YEAR <= year <= LAST_YEAR else -1
+
+
+def to_codes(
+    column: pd.Series, missing: Sequence[Code] = (), literal: bool = False
+) -> tuple[np.ndarray, pd.Index]:
     """Codes from 1 (0: missing) into sorted text labels, which do not depend on the storage:
     the number 3.0 has the label "3", and true has the label "1"."""
     codes, values = pd.factorize(column)
-    text = to_text(pd.Series(values), missing).str.replace(_ZERO_DECIMALS, r"\1", regex=True)
+    text = to_text(pd.Series(values), missing, literal)
+    text = text.str.replace(_ZERO_DECIMALS, r"\1", regex=True)
     text = text.str.lower().map(_TRUTH).fillna(text).astype("str").str.normalize("NFC")
     if missing:
         text = text.mask(pd.to_numeric(text, errors="coerce").isin(_as_numbers(missing)))
@@ -175,7 +243,7 @@ def to_people(column: pd.Series, typed: bool) -> tuple[np.ndarray, pd.Index]:
         if (ids % 1 == 0).all():
             ids = ids.astype(np.int64)
     if ids.dtype.kind not in "iu":
-        ids = to_text(ids)
+        ids = to_text(ids, literal=typed)
         require(ids.notna().to_numpy()[codes], "is not an id")
         rounded = ids.str.fullmatch(r"\d(?:[.,]\d+)?E\+\d\d").to_numpy()
         require(~rounded[codes], "was rounded by a spreadsheet; store ids as text")

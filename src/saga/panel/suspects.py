@@ -13,6 +13,8 @@ _NEAR_NINES = [10**length - less for length in range(2, 11) for less in (2, 3, 4
 _LARGE = [*_REPEATED, *_NEAR_NINES, *(round(10**length - 0.01, 2) for length in range(5, 8))]
 _CODES = np.array([*range(-9, 0), *(-x for x in _LARGE), *(x for x in _LARGE if x > 990)], float)
 
+_LOG_NAME = r"^(?:log|ln|l(?:wage|earn|inc))|[\W_](?:log(?:10)?|ln)(?:[\W_]|$)|sinh|(?<![a-z])ihs"
+
 _CHANCE = 1e-5
 _LEAST_REPEATS = 3
 _LEAST_FOR_LOGS = 10
@@ -62,6 +64,6 @@ def looks_like_logs(values: np.ndarray, name: str) -> bool:
     if not len(positive):
         return False
     median, top = np.quantile(positive, [0.5, 0.9])
-    named = re.search(r"^(?:log|ln)|[\W_](?:log|ln)(?:[\W_]|$)", name, re.IGNORECASE)
+    named = re.search(_LOG_NAME, name, re.IGNORECASE)
     shaped = len(positive) >= _LEAST_FOR_LOGS and median > 2 and top < 1.4 * median
     return bool(top < 20 and (named or (shaped and (positive % 1).any())))
