@@ -11,7 +11,7 @@ import saga
 from saga.cli.tax import tax
 from saga.errors import SagaError
 from saga.reform import FILES, compare
-from saga.reform.estimates import estimate, suppressed
+from saga.reform.estimates import NUMBERS, estimate, suppressed
 from saga.reform.statistics import Draw
 from saga.reform.sums import Sums
 
@@ -100,6 +100,41 @@ def test_inequality_from_luck_alone_is_kept():
     assert table.loc[("gini_before_tax", 0), "value"] == pytest.approx(0.5)
     assert table.loc[("mean_earnings", 0), "se"] == pytest.approx(0, abs=1e-6)
     assert table.loc[("average_rate", 1), "note"] == "no earnings in some draws"
+
+
+@pytest.mark.parametrize("poll_tax", [40, 10])
+def test_a_percentage_of_a_loss_or_of_nothing_is_empty(poll_tax):
+    """The poorest tenth earn 10 in one draw and 70 in the other, and everyone is granted 5."""
+    draws = [
+        np.stack([np.repeat([low, 100.0], [30, 270]), np.full(300, poll_tax), np.full(300, -5)])
+        for low in (10, 70)
+    ]
+    sums = Sums(pd.DataFrame({"weight": np.ones(300)}), [np.stack(draws)], weighted=False)
+    table = estimate(sums, ["grant"], seed=0).set_index(["scenario", "metric", "decile"])
+    poorest = table.loc["grant", "net_earnings_change", 1]
+    assert poorest[NUMBERS].isna().all()
+    assert poorest["note"] == "no positive earnings after tax in some draws"
+    assert table.loc[("grant", "mean_tax_change", 1), "value"] == pytest.approx(-5)
+    richest = table.loc["grant", "net_earnings_change", 10]
+    assert (richest["value"], richest["note"]) == (pytest.approx(500 / (100 - poll_tax)), "")
+    assert (table[NUMBERS].isna().any(axis=1) == (table["note"] != "")).all()
+
+
+def test_the_report_says_why_a_ratio_of_net_losses_is_empty(tiny, simulate, flat, tmp_path):
+    flat.write_text(FLAT.replace("{of: earnings, rate: rate}", "{of: 1_000_000}"))
+    (grant := tmp_path / "grant.yaml").write_text("credits: {grant: {of: 9, refundable: true}}")
+    comparison = compare(tiny, simulate(20, 2), flat, [grant])
+    found = values(comparison, "grant")
+    empty = ["gini_after_tax", "net_earnings_change", "gini_after_tax_change"]
+    assert found.index[found.isna()].tolist() == empty
+    assert "after tax, % | no positive earnings after tax in some draws |" in comparison.markdown()
+
+
+def test_a_decile_without_earnings_takes_no_rounding_error_for_its_base():
+    for people in range(100, 400, 10):
+        earnings = np.arange(people) // (people // 10) * 1e6
+        found = Draw(np.stack([earnings, 0 * earnings + 5]), []).statistics(np.ones(people))
+        assert np.isnan(found["baseline", "average_rate"]).tolist() == [False, True, *[False] * 9]
 
 
 def test_sampling_error_and_spread_measure_different_things():

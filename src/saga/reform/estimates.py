@@ -8,7 +8,7 @@ import pandas as pd
 from saga.noise import keyed_uniform, person_keys
 from saga.panel.data import LEAST_PEOPLE
 from saga.progress import track
-from saga.reform.statistics import Draw, Statistics
+from saga.reform.statistics import NO_BASE, Draw, Statistics
 from saga.reform.sums import Sums
 
 REPLICATES = 100
@@ -40,9 +40,15 @@ def estimate(sums: Sums, reforms: Sequence[str], seed: int) -> pd.DataFrame:
     se = np.mean(replicates, axis=0).std(axis=0, ddof=1)
     spread = np.quantile(draws, (0.05, 0.95), axis=0)
     table[NUMBERS] = np.column_stack([np.mean(draws, axis=0), se, *spread]) + 0.0  # no -0.0
+    table.loc[table["value"].isna(), "se"] = np.nan  # it rests on fewer draws
     fewest = np.floor(np.min(people, axis=0) + 1e-6)
     table["n"] = pd.array(np.append(len(weights), fewest)[table["decile"]], "Int64")
-    table["note"] = np.where(table["value"].isna(), "no earnings in some draws", "")
+    cause = table["metric"].map(NO_BASE)
+    table["note"] = np.select(
+        [table["value"].isna(), table["se"].isna()],
+        [cause + " in some draws", "no standard error: " + cause + " in some resamples"],
+        "",
+    )
     hidden = [(table["decile"] == k, reason) for k, reason in suppressed(fewest).items()]
     hidden += [
         (table["scenario"] == name, f"affects fewer than {LEAST_PEOPLE} people")
@@ -76,5 +82,4 @@ def _bootstrap_weights(ids: pd.Index, weights: np.ndarray, seed: int) -> np.ndar
 
 
 def _flat(statistics: Statistics) -> np.ndarray:
-    values = np.concatenate(list(statistics.values()))
-    return np.where(np.isfinite(values), values, np.nan)
+    return np.concatenate(list(statistics.values()))

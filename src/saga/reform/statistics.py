@@ -26,10 +26,18 @@ METRICS = {
     "losers": ("Losers", PERCENT),
 }
 
+# Why a ratio is empty. Its base is earnings before tax, or else after tax.
+_AFTER_TAX = ("gini_after_tax", "gini_after_tax_change", "net_earnings_change")
+NO_BASE = {
+    metric: "no positive earnings after tax" if metric in _AFTER_TAX else "no earnings"
+    for metric in METRICS
+}
+
 # By scenario and metric: the value for everyone, then for each decile if the metric has them.
 type Statistics = dict[tuple[str, str], np.ndarray]
 
 _EDGES = np.linspace(0, 1, 11)
+_ROUNDING = 1e-6  # of mean earnings; sums are in single precision, so a smaller base may be 0
 
 
 class Draw:
@@ -47,19 +55,26 @@ class Draw:
         """(10,) how many people each decile holds."""
         return _Deciles(weights[self._order]).sums(np.ones(len(weights)))
 
-    @np.errstate(divide="ignore", invalid="ignore")  # a decile may have no earnings
+    @np.errstate(divide="ignore", invalid="ignore")  # the Gini of incomes that sum to 0
     def statistics(self, weights: np.ndarray) -> Statistics:
         weights = weights[self._order]
         means, size = _Deciles(weights).means, weights.sum()
         earnings, tax = means(self._earnings), means(self._tax)
-        before, after, *reformed = Population(self._incomes, weights).gini()[:, None]
+
+        def base(amount: np.ndarray) -> np.ndarray:
+            """A share of nothing is undefined, and a share of a loss has the wrong sign."""
+            return np.where(amount > _ROUNDING * abs(earnings[0]), amount, np.nan)
+
+        population = Population(self._incomes, weights)
+        ginis = np.where(np.isnan(base(population.mean())), np.nan, population.gini())
+        before, after, *reformed = ginis[:, None]
 
         def levels(tax: np.ndarray, gini: np.ndarray) -> dict[str, np.ndarray]:
             return {
                 "mean_earnings": earnings,
                 "mean_tax": tax,
                 "total_tax": size * tax[:1],
-                "average_rate": 100 * tax / earnings,
+                "average_rate": 100 * tax / base(earnings),
                 "gini_before_tax": before,
                 "gini_after_tax": gini,
             }
@@ -70,8 +85,8 @@ class Draw:
             found[name] = levels(tax + change, gini) | {
                 "mean_tax_change": change,
                 "total_tax_change": size * change[:1],
-                "average_rate_change": 100 * change / earnings,
-                "net_earnings_change": -100 * change / (earnings - tax),
+                "average_rate_change": 100 * change / base(earnings),
+                "net_earnings_change": -100 * change / base(earnings - tax),
                 "gini_after_tax_change": gini - after,
                 "winners": 100 * means(changes <= -NOTICEABLE),
                 "losers": 100 * means(changes >= NOTICEABLE),
