@@ -127,6 +127,15 @@ def test_a_locked_folder_is_named_as_the_cause(folder, command):
     assert re.search(r"error: \S*locked/\S+: permission denied\n", failed.stderr), failed.stderr
 
 
+@pytest.mark.parametrize("out", ["kept", "kept/new/out"])
+def test_a_read_only_folder_is_refused_before_the_panel_is_read(tmp_path, out):
+    (tmp_path / "kept").mkdir(mode=0o555)
+    failed = run(f"check absent.csv --out {out}/starter.yaml", tmp_path)
+    assert failed.stderr == (
+        f"error: {out}: cannot write there: permission denied; choose another folder\n"
+    )
+
+
 def test_an_unreadable_panel_is_not_called_malformed(folder):
     (folder / "panel.dta").touch(mode=0)
     failed = run("run results/fit/ar1 --config 'panel={path: panel.dta}'", folder)

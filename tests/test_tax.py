@@ -172,6 +172,30 @@ def test_a_reform_can_remove_a_rule(write):
     assert schedule.tax(250_000) - SWEDEN.tax(250_000) == 2_250
 
 
+def test_a_reform_may_restate_the_present_or_only_end_the_rounding(write):
+    same = load_schedule("sweden-2022", write("parameters: {state_rate: 0.2}"))
+    assert same.tax(700_000) == 219_825
+    exact = load_schedule("sweden-2022", write("round_earnings: null"))
+    assert exact.amounts(500_050)["taxable_income"] == 500_050 - 14_200
+
+
+def test_yes_and_grouped_digits_keep_their_meaning(write):
+    gift = write("credits: {gift: {of: 1_000, refundable: yes}}")
+    assert load_schedule("paper", gift).tax(0) == -1_000
+
+
+def test_includes_are_limited_in_number_and_depth(write):
+    files = [write("parameters: {state_rate: 0.3}", "0")]
+    files += [write(f"include: {k}.yaml", str(k + 1)) for k in range(21)]
+    deepest = load_schedule("paper", files[20])
+    assert (deepest.parameters["state_rate"], list(deepest.files[1:])) == (0.3, files[:21])
+    with pytest.raises(SagaError, match="include: nested past the limit of 20"):
+        load_schedule("paper", files[21])
+    assert load_schedule("paper", write(f"include: {['0.yaml'] * 100}"))
+    with pytest.raises(SagaError, match="include: past the limit of 100"):
+        load_schedule("paper", write(f"include: {['0.yaml'] * 101}"))
+
+
 def test_the_example_reforms_do_what_they_say():
     top = load_schedule("sweden-2022", EXAMPLES / "top-bracket.yaml")
     assert (top.tax([764_200, 864_200]) - SWEDEN.tax([764_200, 864_200])).tolist() == [0, 5_000]
@@ -199,6 +223,20 @@ def test_the_example_reforms_do_what_they_say():
         ("credits: {gift: {of: 5}}", "needs 'against' or 'refundable: true'"),
         ("currency: EUR", "unknown key 'currency'"),
         ("include: file.yaml", "includes itself"),
+        ("parameters: {state_rate: true}", "parameters.state_rate.value: takes a number"),
+        ("parameters: {state_rate: yes}", "parameters.state_rate.value: .* valid number"),
+        ("taxes: {state_tax: {rate: true}}", "taxes.state_tax.rate: cannot read"),
+        ("taxes: {state_tax: {rate: yes}}", "state_tax: unknown name 'yes'"),
+        ("round_earnings: {to: true}", "round_earnings.to: takes a number"),
+        ("round_earnings: {to: 1e-320}", "round_earnings.to: .* greater than"),
+        ("parameters: {state_threshold: 1e300}", "state_threshold.value: .* less than"),
+        ("credits: {gift: {of: 1e12 * price_base, refundable: yes}}", "gift: .* passes the limit"),
+        ("taxes: {state_tax: {at_least: price_base, at_most: 9}}", "48,300.* is above at_most"),
+        ("taxes: {state_tax: {at_most: -1}}", r"at_least \(0\) is above at_most"),
+        ("parameters: {state_rate: 0.3}\nparameters: {}", "line 2: the key 'parameters' repeats"),
+        ("", "the reform is empty"),
+        ("# parameters: {state_rate: 0.3}", "the reform is empty"),
+        ("{parameters: {}, include: [], taxes: {state_tax: {}}}", "the reform is empty"),
     ],
 )
 def test_a_faulty_reform_is_named_with_its_cause(write, reform, message):

@@ -5,6 +5,7 @@ import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +14,7 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from saga.errors import SagaError
-from saga.files import exists
+from saga.files import exists, reason, spare_inputs
 
 
 @contextmanager
@@ -46,25 +47,39 @@ def checkpoints_in(folder: Path) -> Iterator[dict[str, dict[str, str]]]:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-class OutputFolder:
-    """A user's folder. A hidden list records which of its files are ours to replace."""
+def require_writable(folder: Path) -> list[Path]:
+    """Refuse a folder that cannot be made or written in. Return those that are yet to be made."""
+    ancestry = (folder, *folder.absolute().parents)
+    new = list(takewhile(lambda path: not _taken(path), ancestry))
+    if not (nearest := ancestry[len(new)]).is_dir():
+        raise SagaError(f"{nearest}: is a file, so it cannot hold the output")
+    try:  # permissions alone say nothing of a read-only disk or a network share
+        with _temporary_folder(nearest, ".saga-trial-"):
+            return new
+    except OSError as error:
+        raise SagaError(
+            f"{folder}: cannot write there: {reason(error)}; choose another folder"
+        ) from None
 
-    def __init__(self, path: str | Path, kind: str, names: Iterable[str]) -> None:
-        """Refuse at once if writing any of `names` would destroy someone else's work."""
+
+def _taken(path: Path) -> bool:
+    return exists(path) or path.is_symlink()
+
+
+class OutputFolder:
+    """A user's folder. A hidden list of hashes records which of its files are ours to replace."""
+
+    def __init__(
+        self, path: str | Path, kind: str, names: Iterable[str], inputs: Iterable[Path] = ()
+    ) -> None:
+        """Refuse at once if writing `names` would fail, or harm `inputs` or someone's work."""
         self.path = Path(path)
+        self._names = set(names)
         self._list = self.path / f".saga-{kind}"
         self._partial = f".saga-{kind}-partial-"
-        ancestry = (self.path, *self.path.absolute().parents)
-        self._new = [folder for folder in ancestry if not exists(folder)]
-        if not (nearest := ancestry[len(self._new)]).is_dir():
-            raise SagaError(f"{nearest}: is a file, so it cannot hold the {kind}")
-        listed = self._list.read_text("utf-8").split() if exists(self._list) else []
-        self._ours = {name for name in names if exists(self.path / name)}
-        if foreign := sorted(self._ours - set(listed)):
-            raise SagaError(
-                f"{self.path / foreign[0]}: exists and was not written by saga; "
-                "move it or choose another folder"
-            )
+        spare_inputs([self.path, *(self.path / name for name in sorted(self._names))], inputs)
+        self._new = require_writable(self.path)
+        self._replaceable(self._names)
         for scratch in self.path.glob(f"{self._partial}*"):
             try:
                 with FileLock(scratch / "lock", timeout=0):
@@ -81,12 +96,35 @@ class OutputFolder:
         """Yield a scratch folder whose files replace our earlier ones if all goes well."""
         with self._scratch() as folder:
             yield folder
-            written = sorted(file.name for file in folder.iterdir())
-            (folder / self._list.name).write_text("\n".join(written), "utf-8")
-            for name in self._ours:  # from here on nothing needs room on the disk
-                (self.path / name).unlink(missing_ok=True)
+            written = {file.name: sha256(file) for file in sorted(folder.iterdir())}
+            listing = "".join(f"{digest}  {name}\n" for name, digest in written.items())
+            (folder / self._list.name).write_text(listing, "utf-8")
+            # Asked again, since a user may have edited a file during a long run.
+            for file in self._replaceable({*self._names, *written}):
+                file.unlink()  # from here on nothing needs room on the disk
             for name in (self._list.name, *written):
                 (folder / name).replace(self.path / name)
+
+    def _replaceable(self, names: Iterable[str]) -> list[Path]:
+        """Those of the files that exist. Refuse unless each is as we left it."""
+        listing = self._list.read_text("utf-8", "replace") if exists(self._list) else ""
+        lines = (line.rpartition("  ") for line in listing.splitlines())
+        digests = {name: digest for digest, _, name in lines}
+        files = [file for name in sorted(names) if _taken(file := self.path / name)]
+        for file in files:
+            if file.name not in digests:
+                cause = "exists and was not written by saga; move it"
+            elif not digests[file.name]:
+                cause = (
+                    "saga 0.1 wrote it and kept no hash, so it may have been edited; "
+                    f"move or delete {', '.join(file.name for file in files)},"
+                )
+            elif file.is_symlink() or not file.is_file() or sha256(file) != digests[file.name]:
+                cause = "has changed since saga wrote it; move or delete it,"
+            else:
+                continue
+            raise SagaError(f"{file}: {cause} or choose another folder")
+        return files
 
     @contextmanager
     def _scratch(self) -> Iterator[Path]:

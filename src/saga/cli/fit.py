@@ -9,6 +9,7 @@ import typer
 import saga
 from saga import torchrun
 from saga.cli.options import PanelArgument, Quiet
+from saga.files import input_paths
 from saga.progress import log, show_progress
 lazy from saga.config import load_config
 lazy from saga.model import FILES
@@ -28,6 +29,7 @@ def fit(
         if not settings.model.neural:  # only networks share their training
             return
         log.setLevel(logging.ERROR)
-    OutputFolder(out, "model", FILES)  # a refusal should come before the fit, not after it
+    else:
+        OutputFolder(out, "model", FILES, input_paths(panel, config))  # refuses before any work
     with checkpoints_in(out / ".saga-checkpoints") as resumable:
         saga.fit(panel, settings.override(resumable)).save(out)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-import saga
+from saga.cli.loading import model_and_changes
 from saga.cli.options import (
     ChangesOption,
     ModelArgument,
@@ -15,9 +15,10 @@ from saga.cli.options import (
     Quiet,
 )
 from saga.errors import SagaError
+from saga.files import input_paths
 from saga.progress import show_progress
-lazy from saga.config import read_yaml
-lazy from saga.forecast import QUANTILES
+lazy from saga.forecast import FILES, QUANTILES
+lazy from saga.outputs import OutputFolder
 
 
 def forecast(
@@ -40,8 +41,9 @@ def forecast(
         levels = QUANTILES if quantiles is None else [float(q) for q in quantiles.split(",")]
     except ValueError:
         raise SagaError(f"--quantiles takes numbers such as 0.1,0.5, not '{quantiles}'") from None
-    changes = read_yaml(config) if config else {}
-    saga.load(model, changes.get("compute")).forecast(
+    OutputFolder(out, "forecast", FILES, input_paths(panel, config))  # refuses before any work
+    fitted, changes = model_and_changes(model, config)
+    fitted.forecast(
         panel,
         origin=origin,  # type: ignore[arg-type]  # the config validates it
         horizon=horizon,

@@ -4,16 +4,16 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-lazy import yaml
 
-import saga
+from saga.cli.loading import model_and_changes
 from saga.cli.options import ChangesOption, ModelArgument, PanelArgument, Quiet
+from saga.files import input_paths
 from saga.progress import log, show_progress
-lazy from saga.config import read_yaml
+lazy from saga.config.yaml_files import yaml_text
 lazy from saga.mirror import assess, generate, mirror_config
 lazy from saga.mirror.assessment import MEMBERSHIP
 lazy from saga.outputs import OutputFolder, write_csv
-lazy from saga.panel.read import read_panel
+lazy from saga.panel.screening import load_panel
 lazy from saga.panel.selection import assign_splits
 
 _FILES = ("mirror.parquet", "mirror.yaml", "assessment.csv")
@@ -35,11 +35,11 @@ def synthesize(
 ) -> None:
     """Generate a shareable mirror of the panel that a model was fitted on, and assess it."""
     show_progress(not quiet)
-    folder = OutputFolder(out, "mirror", _FILES)
-    changes = read_yaml(config) if config else {}
-    predictor = saga.load(model, changes.get("compute")).predictor_with(changes)
+    folder = OutputFolder(out, "mirror", _FILES, input_paths(panel, config))
+    fitted, changes = model_and_changes(model, config)
+    predictor = fitted.predictor_with(changes)
     settings = predictor.config
-    source = read_panel(panel, settings.panel)
+    source = load_panel(panel, settings.panel)
     split = assign_splits(source, settings, with_test=False)
     members, outsiders = (source.take(split == name) for name in ("train", "calibration"))
     people = people or min(len(source), _MOST_BY_DEFAULT)
@@ -64,7 +64,7 @@ def synthesize(
     shared = reading.model_dump(mode="json", include=_SHARED, exclude_defaults=True)
     with folder.writing() as staged:
         mirror.to_parquet(staged / "mirror.parquet", index=False)
-        (staged / "mirror.yaml").write_text(yaml.safe_dump(shared, sort_keys=False), "utf-8")
+        (staged / "mirror.yaml").write_text(yaml_text(shared), "utf-8")
         write_csv(table, staged / "assessment.csv", "%.6g")
     for row in table[attack & (table["metric"] == "auc")].itertuples():
         log.info("membership AUC, %s: %.3f (standard error %.3f)", row.variant, row.value, row.se)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-import saga
+from saga.cli.loading import model_and_changes
 from saga.cli.options import (
     ChangesOption,
     ModelArgument,
@@ -14,10 +14,11 @@ from saga.cli.options import (
     PathsOption,
     Quiet,
 )
+from saga.files import input_paths
 from saga.progress import show_progress
-lazy from saga.config import read_yaml
 lazy from saga.outputs import OutputFolder
 lazy from saga.reform import FILES, compare
+lazy from saga.tax.loading import schedule_file
 
 
 def tax(
@@ -41,10 +42,11 @@ def tax(
 ) -> None:
     """Compare lifetime revenue, inequality, winners and losers under tax reforms."""
     show_progress(not quiet)
-    changes = read_yaml(config) if config else {}
-    OutputFolder(out, "tax", FILES)  # a refusal should come before the simulation, not after it
+    inputs = input_paths(panel, config, schedule_file(schedule), *reform or ())
+    OutputFolder(out, "tax", FILES, inputs)  # refuses before any work
+    fitted, changes = model_and_changes(model, config)
     compare(
-        saga.load(model, changes.get("compute")),
+        fitted,
         panel,
         schedule,
         reform or (),

@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from saga.errors import SagaError, suggest
-from saga.tax.definition import Definition, Rule
+from saga.tax.definition import MAX_AMOUNT, Definition, Product, Rule
 from saga.tax.rules import Values, value
 
 EARNINGS = "earnings"
@@ -27,6 +27,7 @@ def check(definition: Definition) -> None:
             if read not in names:
                 raise SagaError(f"{name}: unknown name '{read}'; {suggest(read, names)}")
         _check_constants(name, rule, parameters)
+        _check_limits(name, rule, parameters)
     for name, credit in definition.credits.items():
         for tax in credit.against:
             if tax not in definition.taxes:
@@ -55,3 +56,18 @@ def _check_constants(name: str, rule: Rule, parameters: Values) -> None:
     for low, high in pairwise(value(bracket.above, parameters) for bracket in rule.brackets):
         if low >= high:
             raise SagaError(f"{name}: brackets must ascend, but {high:,g} follows {low:,g}")
+
+
+def _check_limits(name: str, rule: Rule, parameters: Values) -> None:
+    for term in rule.terms():
+        size = value(term, dict.fromkeys(term.names, 1.0) | dict(parameters))
+        if not abs(size) <= MAX_AMOUNT:
+            raise SagaError(f"{name}: {size:g} passes the limit of {MAX_AMOUNT:g} for an amount")
+    low, high = (_fixed(term, parameters) for term in (rule.at_least, rule.at_most))
+    if low is not None and high is not None and low > high:
+        raise SagaError(f"{name}: at_least ({low:,g}) is above at_most ({high:,g})")
+
+
+def _fixed(term: Product | None, parameters: Values) -> float | None:
+    """The value of a term that is the same for everyone."""
+    return value(term, parameters) if term and parameters.keys() >= set(term.names) else None

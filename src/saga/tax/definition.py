@@ -6,7 +6,12 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
+from saga.config.panel import Year
 from saga.config.section import Section
+
+MAX_AMOUNT = 1e15  # a float holds every whole number up to here
+MAX_RULES = 200  # in each section
+MAX_BRACKETS = 1_000
 
 
 class Product(NamedTuple):
@@ -43,7 +48,7 @@ Terms = Annotated[tuple[Term, ...], BeforeValidator(_listed)]
 
 
 class Parameter(Section):
-    value: float
+    value: float = Field(ge=-MAX_AMOUNT, le=MAX_AMOUNT)
     unit: str = ""
     source: str = ""
     unverified: str = ""
@@ -56,7 +61,7 @@ class Parameter(Section):
 
 
 class Rounding(Section):
-    to: float = Field(1, gt=0)
+    to: float = Field(1, ge=1e-9, le=1e9)
     direction: Literal["down", "up", "half_up", "half_down"]
 
 
@@ -73,7 +78,7 @@ class Rule(Section):
     of: Terms = Field(min_length=1)
     minus: Terms = ()
     zero_below: Term | None = None
-    brackets: tuple[Bracket, ...] = ()
+    brackets: tuple[Bracket, ...] = Field((), max_length=MAX_BRACKETS)
     rate: Term | None = None
     at_least: Term | None = Product(0)
     at_most: Term | None = None
@@ -86,11 +91,13 @@ class Rule(Section):
         in_brackets = (term for b in self.brackets for term in (b.above, b.rate, b.amount))
         return filter(None, (self.rate, *in_brackets))
 
+    def terms(self) -> tuple[Product, ...]:
+        limits = filter(None, (self.zero_below, self.at_least, self.at_most))
+        return (*self.of, *self.minus, *limits, *self.constants())
+
     def names(self) -> list[str]:
         """Every name that the rule reads."""
-        limits = filter(None, (self.zero_below, self.at_least, self.at_most))
-        terms = (*self.of, *self.minus, *limits, *self.constants())
-        return [name for term in terms for name in term.names]
+        return [name for term in self.terms() for name in term.names]
 
 
 class Credit(Rule):
@@ -109,16 +116,16 @@ class Credit(Rule):
 class Definition(Section):
     description: str = ""
     currency: str = Field(min_length=1)
-    year: int
+    year: Year
     """The year whose money the amounts are in."""
-    average_wage: float | None = Field(None, gt=0)
+    average_wage: float | None = Field(None, gt=0, le=MAX_AMOUNT)
     """Used only to notice a panel that is in another unit."""
     round_earnings: Rounding | None = None
     parameters: dict[str, Parameter] = {}
-    amounts: dict[str, Rule] = {}
+    amounts: dict[str, Rule] = Field({}, max_length=MAX_RULES)
     """Intermediate values, such as allowances and tax bases."""
-    taxes: dict[str, Rule] = Field(min_length=1)
-    credits: dict[str, Credit] = {}
+    taxes: dict[str, Rule] = Field(min_length=1, max_length=MAX_RULES)
+    credits: dict[str, Credit] = Field({}, max_length=MAX_RULES)
     """Applied in the order written."""
 
     @property
@@ -137,3 +144,15 @@ class Reform(Section):
     amounts: dict[str, dict[str, Any] | None] = {}
     taxes: dict[str, dict[str, Any] | None] = {}
     credits: dict[str, dict[str, Any] | None] = {}
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        """An empty file would be costed at zero, as if the intended change had no effect."""
+        rules = (*self.amounts.values(), *self.taxes.values(), *self.credits.values())
+        rounds = "round_earnings" in self.model_fields_set and self.round_earnings != {}
+        changes = self.include or self.parameters or rounds or any(rule != {} for rule in rules)
+        if not (changes or self.description):
+            raise ValueError(
+                "the reform is empty; list changes under parameters, amounts, taxes or credits"
+            )
+        return self

@@ -1,6 +1,7 @@
 """Applying a schedule to annual earnings."""
 
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
@@ -16,9 +17,10 @@ _TABLE_STEPS = 2**17
 class Schedule:
     """The tax on one person's earnings in one year, in the money of the schedule's `year`."""
 
-    def __init__(self, name: str, definition: Definition) -> None:
+    def __init__(self, name: str, definition: Definition, files: tuple[Path, ...] = ()) -> None:
+        """`files` are those that it was read from, which no output may replace."""
         check(definition)
-        self.name, self.definition = name, definition
+        self.name, self.definition, self.files = name, definition, files
         self.currency, self.year = definition.currency, definition.year
         self.parameters = {key: given.value for key, given in definition.parameters.items()}
         self._rules = {key: definition.rules[key] for key in evaluation_order(definition)}
