@@ -13,8 +13,11 @@ from saga.workflow.plan import Plan
 typed_in = os.environ.get("PWD", ".") if workflow.overwrite_workdir else "."
 # A cluster job reads this file again, from another folder.
 typed_in = os.environ.setdefault("SAGA_TYPED_IN", str(Path(typed_in).absolute()))
+# Snakemake's `config` has the files as YAML 1.1, with repeated keys dropped, so they are read anew.
+withheld = os.environ.setdefault("SAGA_CONFIGFILES", "")  # by `saga run`
+files = [*workflow.overwrite_configfiles, *filter(None, withheld.split(os.pathsep))]
 try:
-    plan = Plan(Path(workflow.basedir), config, Path(typed_in))
+    plan = Plan(Path(workflow.basedir), workflow.config_settings.config, Path(typed_in), files)
 except SagaError as error:
     sys.exit(f"error: {error}")
 
@@ -27,6 +30,7 @@ lock = FileLock("results/.lock")
 
 
 envvars:
+    "SAGA_CONFIGFILES",
     "SAGA_PYTHON",
 
 

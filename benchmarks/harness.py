@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import pandas as pd
 import torch
-import yaml
 
 from saga.config import load_config
+from saga.config.yaml_files import yaml_text
 from saga.synthetic.register import CATEGORICAL, CONTINUOUS, Register
 
 ROOT = Path(__file__).parents[1]
@@ -70,7 +70,7 @@ def config_with(**changes):
 
 
 def write_yaml(settings, path):
-    path.write_text(yaml.safe_dump(settings), "utf-8")
+    path.write_text(yaml_text(settings), "utf-8")
     return path
 
 

@@ -3,7 +3,8 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-import yaml
+
+from saga.config.yaml_files import yaml_text
 
 
 def saga(*arguments, cwd):
@@ -13,7 +14,7 @@ def saga(*arguments, cwd):
 
 def test_fit_then_forecast_new_people(simulate, small_settings, tmp_path):
     settings = small_settings | {"training": {"steps": 20}}
-    (tmp_path / "my settings.yaml").write_text(yaml.safe_dump(settings))
+    (tmp_path / "my settings.yaml").write_text(yaml_text(settings))
     simulate(300, 1).to_csv(tmp_path / "old.csv", sep=";", decimal=",", index=False)
     new = simulate(4, 2).assign(person_id=lambda f: "=" + f["person_id"].astype(str)).iloc[:-15]
     new.to_parquet(tmp_path / "new.parquet")

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 import torch
-import yaml
 from safetensors.torch import load_file
 
 import saga
 from saga.config import Training, merge
+from saga.config.yaml_files import yaml_text
 from saga.forecasters.neural import training
 
 BIN = Path(sys.executable).parent
@@ -26,7 +26,7 @@ def test_two_processes_fit_the_model_that_one_does(simulate, small_settings, tmp
         "compute": {"device": "cpu"},
     }
     panel, config, one, two = (tmp_path / x for x in ("panel.parquet", "c.yaml", "one", "two"))
-    config.write_text(yaml.safe_dump(merge(small_settings, changes)))
+    config.write_text(yaml_text(merge(small_settings, changes)))
     simulate(300, 0).to_parquet(panel)
     saga.fit(panel, config).save(one)
 

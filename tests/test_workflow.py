@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-import yaml
 from filelock import FileLock
 from PIL import Image
 
 import saga
+from saga.config.yaml_files import yaml_text
 from saga.synthetic.register import CATEGORICAL, CONTINUOUS
 from saga.synthetic.register.economy import WAGE_LEVEL
 from saga.workflow.settings import Settings
@@ -181,6 +181,18 @@ def test_a_mistyped_key_stops_the_run_with_a_suggestion(tmp_path):
     assert "did you mean 'window'?" in run(tmp_path, config=["windw={years: 3}"], check=False)
 
 
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_configfile_follows_the_rules_of_every_other_file(tmp_path, plain):
+    program = ["snakemake", "--snakefile", ROOT / "Snakefile"] if plain else ["saga", "run"]
+    program[0] = Path(sys.executable).with_name(program[0])
+    # Snakemake's own parser crashes on this date, so `saga run` must keep the file from it.
+    (tmp_path / "a.yaml").write_text(f"seed: 1\nseed: {2 if plain else '2025-02-30'}")
+    arguments = ["--configfile", "a.yaml", "--dry-run", "--cores", "1"]
+    done = subprocess.run([*program, *arguments], cwd=tmp_path, capture_output=True, text=True)
+    assert "a.yaml: cannot read the settings: line 2: the key 'seed' repeats" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
 @pytest.fixture
 def own_panel(simulate, tmp_path):
     simulate(600, 1).rename(columns={"earnings": "pay"}).to_csv(tmp_path / "own.csv")
@@ -189,7 +201,7 @@ def own_panel(simulate, tmp_path):
         "evaluation": {"models": ["saga_plus", "ar1"], "schedules": ["tax.yaml"]},
     }
     shutil.copy(ROOT / "src/saga/tax/data/paper.yaml", tmp_path / "tax.yaml")
-    (tmp_path / "own.yaml").write_text(yaml.safe_dump(settings))
+    (tmp_path / "own.yaml").write_text(yaml_text(settings))
     return "--configfile", tmp_path / "own.yaml"
 
 

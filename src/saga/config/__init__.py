@@ -4,29 +4,38 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-import yaml
-from pydantic import Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
-from saga.config.panel import PanelConfig
+from saga.config.panel import PanelConfig, Year
 from saga.config.section import Section
+from saga.config.yaml_files import read_yaml
 from saga.errors import SagaError
 
 ForecasterName = Literal["saga_plus", "saga", "lstm", "mlp", "gbt", "gbt_two_part", "gkos", "ar1"]
-Origin = Literal["last", "first"] | int
+Origin = Literal["last", "first"] | Year
 Share = Annotated[float, Field(gt=0, lt=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 
 MAX_AGE = 120
 MAX_HORIZON = 80
 MAX_PATHS = 10_000
+MAX_WINDOW = 60
+MAX_STEPS = 10_000_000
+MAX_BATCH = 1_000_000
+MAX_PEOPLE = 20_000_000
+MAX_REPLICATES = 1_000
 
 Horizon = Annotated[int, Field(ge=1, le=MAX_HORIZON)]
+Horizons = Annotated[
+    tuple[Horizon, ...], Field(min_length=1), AfterValidator(lambda x: tuple(sorted(set(x))))
+]
+BirthYear = Annotated[int, Field(ge=0, le=9999)]  # the ends stand for no bound
 
 
 class Window(Section):
-    years: int = Field(10, ge=1, le=60)
+    years: int = Field(10, ge=1, le=MAX_WINDOW)
     """Calendar years of history, up to the origin, that a forecast conditions on."""
-    min_observed: int = Field(5, ge=1)
+    min_observed: int = Field(5, ge=1, le=MAX_WINDOW)
     """Years with known earnings that the window must hold."""
     origin: Origin = "last"
     """Last year of the window: each person's `last` year, the end of their `first` window, or a
@@ -40,11 +49,11 @@ class Window(Section):
 
 
 class Cohorts(Section):
-    train: tuple[int, int] = (1960, 1979)
+    train: tuple[BirthYear, BirthYear] = (1960, 1979)
     """First and last birth year for training. Validation people are drawn from these."""
-    calibration: tuple[int, int] = (1980, 1982)
+    calibration: tuple[BirthYear, BirthYear] = (1980, 1982)
     """First and last birth year for calibration."""
-    test: tuple[int, int] = (1983, 1985)
+    test: tuple[BirthYear, BirthYear] = (1983, 1985)
     """First and last birth year for testing."""
 
     @model_validator(mode="after")
@@ -78,7 +87,7 @@ class ModelConfig(Section):
     """Width of the network."""
     layers: int = Field(2, ge=1, le=48)
     """Number of transformer blocks."""
-    heads: int = Field(4, ge=1)
+    heads: int = Field(4, ge=1, le=4096)
     """Attention heads. Must divide the width."""
     dropout: Rate = 0.0
     """Dropout rate."""
@@ -90,7 +99,7 @@ class ModelConfig(Section):
     """Output of `saga`, `lstm` and `mlp`."""
     omit: tuple[Literal["age", "year", "flags"], ...] = ()
     """Parts of the token that `saga`, `lstm` and `mlp` leave out."""
-    replicate: int = Field(0, ge=0)
+    replicate: int = Field(0, ge=0, le=MAX_REPLICATES)
     """Another number fits the model with another seed, on the same people."""
 
     @model_validator(mode="after")
@@ -105,22 +114,28 @@ class ModelConfig(Section):
 
 
 class Training(Section):
-    steps: int | None = Field(None, ge=1)
+    steps: int | None = Field(None, ge=1, le=MAX_STEPS)
     """Length of the learning-rate schedule. `null`: chosen from the size of the panel."""
-    batch_size: int = Field(128, ge=1)
+    batch_size: int = Field(128, ge=1, le=MAX_BATCH)
     """Histories in each step, over all processes."""
-    micro_batch: int = Field(512, ge=1)
+    micro_batch: int = Field(512, ge=1, le=MAX_BATCH)
     """Most histories that a process works on at once. A larger batch accumulates its gradient."""
-    learning_rate: float = Field(8e-3, gt=0)
+    learning_rate: float = Field(8e-3, gt=0, le=1)
     """Peak learning rate of AdamW."""
-    weight_decay: float = Field(0.05, ge=0)
+    weight_decay: float = Field(0.05, ge=0, le=10)
     """Weight decay of AdamW."""
-    warmup_steps: int = Field(100, ge=0)
+    warmup_steps: int = Field(100, ge=0, le=MAX_STEPS)
     """Steps of linear warm-up, at most a tenth of the schedule. Cosine decay follows."""
-    validate_every: int = Field(100, ge=1)
+    validate_every: int = Field(100, ge=1, le=MAX_STEPS)
     """Steps between checks of the validation loss."""
-    patience: int = Field(8, ge=1)
+    patience: int = Field(8, ge=1, le=MAX_STEPS)
     """Checks without improvement before training stops."""
+
+    @model_validator(mode="after")
+    def _decay_keeps_weights(self) -> Self:
+        if self.learning_rate * self.weight_decay >= 1:
+            raise ValueError("learning_rate times weight_decay must be below 1, or no weight lasts")
+        return self
 
     @property
     def pieces(self) -> int:
@@ -128,18 +143,18 @@ class Training(Section):
 
 
 class Trees(Section):
-    horizons: tuple[Horizon, ...] = Field((1, 5, 10, 20, 30), min_length=1)
+    horizons: Horizons = (1, 5, 10, 20, 30)
     """Horizons that get their own trees. Others are interpolated."""
-    examples: int = Field(30_000, ge=100)
+    examples: int = Field(30_000, ge=100, le=200_000_000)
     """Most training windows for each horizon."""
-    max_trees: int = Field(1_000, ge=1)
+    max_trees: int = Field(1_000, ge=1, le=100_000)
     """Most trees in a model. Early stopping usually ends it sooner."""
 
 
 class Placebo(Section):
     shuffle: Literal["years", "people"] | None = None
     """At forecast time, shuffle each window's `years`, or swap windows between `people`."""
-    years: int | None = Field(None, ge=1)
+    years: int | None = Field(None, ge=1, le=MAX_WINDOW)
     """Show a network only this many of the window's last years."""
     hide_earnings: bool = False
     """Show a network none of the window's earnings."""
@@ -163,7 +178,7 @@ class Compute(Section):
     integers for the simulated years of a wide `saga_plus` on a CPU."""
     checkpoints: str | None = None
     """Folder from which killed training resumes. The workflow and `saga fit` keep their own."""
-    gpus: int = Field(0, ge=0)
+    gpus: int = Field(0, ge=0, le=1024)
     """GPUs that the workflow requests to fit a network, with a process for each. Other jobs that
     run a network request one. It refits only if it exceeds `batch_size` / `micro_batch`."""
 
@@ -172,7 +187,7 @@ class EconomyConfig(Section):
     growth: float | None = Field(None, gt=-0.2, lt=0.2)
     """Yearly growth of the wage level after the training panel ends, such as 0.015. `null`: the
     trend up to then."""
-    wage_index: dict[int, Annotated[float, Field(gt=0)]] | None = None
+    wage_index: dict[Year, Annotated[float, Field(gt=0, le=1e15)]] | None = None
     """The wage level by year, from a published index in the panel's prices. `null`: estimated
     from the panel, assuming that birth cohorts have no trend of their own."""
 
@@ -193,28 +208,28 @@ class LifetimeConfig(Section):
 
 
 class Gkos(Section):
-    bootstrap: int = Field(200, ge=20)
+    bootstrap: int = Field(200, ge=20, le=100_000)
     """Resamples of people behind the covariance of the moments."""
-    max_iterations: int = Field(40, ge=1)
+    max_iterations: int = Field(40, ge=1, le=10_000)
     """Most steps of the search."""
-    particles: int = Field(256, ge=8)
+    particles: int = Field(256, ge=8, le=65_536)
     """Mixture components that the filter keeps for each person."""
 
 
 class Synthetic(Section):
     world: Literal["register", "gkos"] = "register"
     """The simulator used when `panel.path` is null."""
-    train: int = Field(38_000, ge=100)
+    train: int = Field(38_000, ge=100, le=MAX_PEOPLE)
     """People in the register's cohorts 1960-79."""
-    calibration: int = Field(5_400, ge=30)
+    calibration: int = Field(5_400, ge=30, le=MAX_PEOPLE)
     """People in cohorts 1980-82."""
-    test: int = Field(5_400, ge=30)
+    test: int = Field(5_400, ge=30, le=MAX_PEOPLE)
     """People in cohorts 1983-85."""
-    holdout: int = Field(2_500, ge=0)
+    holdout: int = Field(2_500, ge=0, le=MAX_PEOPLE)
     """People in cohorts 1986-90."""
     growth: float = Field(0.015, gt=-0.2, lt=0.2)
     """The register's true wage growth after 2022."""
-    gkos_people: int = Field(30_000, ge=200)
+    gkos_people: int = Field(30_000, ge=200, le=MAX_PEOPLE)
     """People in the GKOS world."""
 
     @property
@@ -225,7 +240,7 @@ class Synthetic(Section):
 class Evaluation(Section):
     models: tuple[ForecasterName, ...] = Field(get_args(ForecasterName), min_length=1)
     """Forecasters in the tables of accuracy, coverage and cost."""
-    horizons: tuple[Horizon, ...] = Field((1, 5, 10, 20, 30), min_length=1)
+    horizons: Horizons = (1, 5, 10, 20, 30)
     """Years ahead at which the workflow scores them."""
     people: Literal["test", "calibration"] = "test"
     """The set that is scored."""
@@ -233,13 +248,16 @@ class Evaluation(Section):
     """Columns to report results by, besides `panel.groups`."""
     employer: str | None = None
     """Column of numeric employer ids, for the subgroups by changes of employer."""
-    replicates: dict[ForecasterName, Annotated[int, Field(ge=1)]] = {"saga": 3, "gkos": 1}
+    replicates: dict[ForecasterName, Annotated[int, Field(ge=1, le=MAX_REPLICATES)]] = {
+        "saga": 3,
+        "gkos": 1,
+    }
     """Seeds with which each model is fitted, to show the spread between them."""
     schedules: tuple[str, ...] = ()
     """Tax schedules, by name or file, in the panel's currency."""
     recalibrate: bool = False
     """Score each forecast after adjusting its whole distribution on the calibration people."""
-    mirror_people: int = Field(10_000, ge=100)
+    mirror_people: int = Field(10_000, ge=100, le=MAX_PEOPLE)
     """Most people in the released mirror panel."""
 
     @property
@@ -283,16 +301,6 @@ def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
             nested = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
             merged[key] = merge(merged[key], value) if nested else value
     return merged
-
-
-def read_yaml(path: str | Path) -> dict[str, Any]:
-    try:
-        settings = yaml.safe_load(Path(path).read_bytes()) or {}
-    except (OSError, yaml.YAMLError) as error:
-        raise SagaError(f"{path}: cannot read the settings: {error}") from None
-    if not isinstance(settings, dict):
-        raise SagaError(f"{path}: settings must be lines of the form 'key: value'")
-    return settings
 
 
 def load_config(source: ConfigLike = None) -> Config:

@@ -4,12 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import get_args
 
+from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from saga.config import Config
 from saga.config.section import Section
+from saga.config.yaml_files import MAX_BYTES, MAX_DEPTH, MAX_VALUES
 
-_INTRODUCTION = """\
+_INTRODUCTION = f"""\
 # Config reference
 
 One validated config serves the workflow, the command and Python. This page is generated from the
@@ -24,7 +26,26 @@ schema by `python -m saga.config.reference`.
 In the workflow, each of these wins over those before it: the defaults below, the defaults of a
 simulated panel (`worlds` in `config.yaml`), the rest of `config.yaml`, the preset, your settings,
 and an experiment's variant. Mappings merge key by key, and lists are replaced.
+
+Files are YAML 1.2. `0114`, `NO`, `1:30` and dates mean what was typed; `1e-3` and `1_000` are
+numbers; a switch takes `true`, `false`, `yes` or `no`. A repeated key is refused, and so is one of
+those four words where a number belongs. Counting every use of an alias, a file may hold
+{MAX_BYTES:,} bytes and {MAX_VALUES:,} keys and values, nested {MAX_DEPTH} deep.
+
+Plain `snakemake` parses a `--configfile` once without limits before these rules apply. `saga run`
+does not.
 """
+_BOUNDS = {"gt": "above", "ge": "from", "lt": "below", "le": "up to"}
+
+
+def _range(field: FieldInfo) -> str:
+    bounds = [
+        f"{word} {getattr(bound, key):,}"
+        for key, word in _BOUNDS.items()
+        for bound in field.metadata
+        if hasattr(bound, key)
+    ]
+    return f" {', '.join(bounds).capitalize()}." if bounds else ""
 
 
 def _rows(section: type[Section], prefix: str) -> Iterator[str]:
@@ -34,7 +55,7 @@ def _rows(section: type[Section], prefix: str) -> Iterator[str]:
                 json.dumps(to_jsonable_python(field.default)) if not field.is_required() else ""
             )
             choices = [f"`{x}`" for x in get_args(field.annotation) if isinstance(x, str)]
-            text = " ".join(field.description.split())
+            text = " ".join(field.description.split()) + _range(field)
             if not all(choice in text for choice in choices):
                 text += f" One of {', '.join(choices)}."
             yield f"| `{prefix}{name}` | {f'`{default}`' if default else 'required'} | {text} |"

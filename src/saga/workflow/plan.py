@@ -1,6 +1,6 @@
 """Which jobs the workflow has, and what each one reads."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 from saga.config import Config, read_yaml
 from saga.evaluation.references import REFERENCES
+from saga.files import input_paths, spare_inputs
 from saga.forecasters.registry import FORECASTERS
 from saga.workflow.experiments import Experiments, Need, Product, Setup
 from saga.workflow.fingerprint import fingerprint, folder_fingerprint
@@ -32,9 +33,12 @@ _READS = {"settings": [], "model": ["data", "fit"], "release": ["data", "fit", "
 class Plan:
     """Rules ask this for their inputs and settings, by step and by the name of a run or table."""
 
-    def __init__(self, root: Path, given: Mapping[str, Any], typed_in: Path) -> None:
-        self._settings = Settings(root, given, typed_in)
+    def __init__(
+        self, root: Path, given: Mapping[str, Any], typed_in: Path, files: Sequence[str | Path] = ()
+    ) -> None:
+        self._settings = Settings(root, given, typed_in, files)
         self.config = self._settings.resolve({})
+        spare_inputs([Path("results"), Path("paper_tables")], input_paths(self.config.panel.path))
         self._parts = folder_fingerprint(self.config.panel.path)
         self._experiments = Experiments(**read_yaml(root / "workflow" / "experiments.yaml"))
         self.tables, self.figures = self._experiments.tables, self._experiments.figures

@@ -1,6 +1,6 @@
 """Layering the workflow's settings, and finding the files that they name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,11 @@ from saga.tax.loading import built_in, load_schedule
 class Settings:
     """From weakest to strongest: a world's defaults, config.yaml, the preset, the user, a run."""
 
-    def __init__(self, root: Path, given: Mapping[str, Any], typed_in: Path) -> None:
-        given = _with_nulls(given)
+    def __init__(
+        self, root: Path, given: Mapping[str, Any], typed_in: Path, files: Sequence[str | Path] = ()
+    ) -> None:
+        """`given` is from --config, which wins over the `files` of --configfile."""
+        given = merge(*map(read_yaml, files), _with_nulls(given))
         defaults = read_yaml(root / "config.yaml")
         self.preset = given.pop("preset", None) or defaults.get("preset") or "default"
         presets = {file.stem: file for file in (root / "workflow" / "presets").glob("*.yaml")}

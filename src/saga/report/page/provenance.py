@@ -6,9 +6,8 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from saga.config import load_config
+from saga.config.yaml_files import yaml_text
 from saga.outputs import sha256
 
 _PACKAGES = (
@@ -42,7 +41,7 @@ def provenance(settings: dict[str, Any], data: Path) -> Provenance:
     files |= {Path(name).name: Path(name) for name in evaluation.schedules}
     return Provenance(
         synthetic=not config.panel.path,
-        config=yaml.safe_dump(shown, sort_keys=False, default_flow_style=None, allow_unicode=True),
+        config=yaml_text(shown),
         seeds=seeds,
         versions={"Python": platform.python_version()} | _versions(),
         hashes={name: sha256(file) for name, file in files.items() if file.is_file()},
