@@ -23,7 +23,7 @@ CORE = ["person_id", "year", "birth_year", "earnings"]
 def test_the_counts_of_a_known_panel(simulate):
     frame = simulate(200, 0).assign(earnings=lambda f: 1000.0 + f.index, w=1.0)
     frame.loc[[0, 1, 2, 3], "earnings"] = [0, 0, -250, np.nan]
-    frame.loc[frame["person_id"].between(10, 15) & (frame["year"] == 2005), "earnings"] = 1e4
+    frame.loc[frame["person_id"].between(190, 195) & (frame["year"] == 2005), "earnings"] = 1e4
     frame.loc[frame["person_id"] == 3, "earnings"] = np.nan
     frame.loc[frame["person_id"] == 4, "w"] = 0
     frame = frame.query("year != 2010 and (person_id != 2 or year < 2003)")

@@ -15,7 +15,7 @@ from saga.panel import cells
 from saga.panel.table import ColumnAt, Table
 
 _SAMPLE = 20_000
-_GLANCE = 20
+_GLANCE, _MISSING_SPELLINGS = 20, 8
 UNREADABLE = (ValueError, TypeError, OverflowError, pa.ArrowException)
 
 
@@ -56,8 +56,12 @@ class Candidate:
         return pd.Series([], dtype=float)
 
     @cached_property
+    def _values(self) -> pd.Index:
+        return pd.Index(self.sample.unique())
+
+    @property
     def distinct(self) -> int:
-        return len(self.sample.unique())
+        return len(self._values)
 
     @cached_property
     def numbers(self) -> np.ndarray | None:
@@ -69,8 +73,9 @@ class Candidate:
     @cached_property
     def median_year(self) -> float | None:
         """None unless every value is a four-digit year or a date."""
-        glance = self.sample.iloc[:_GLANCE].tolist()
-        if not any((cells.year_in(str(cell).strip()) or 0) >= cells.FIRST_YEAR for cell in glance):
+        glance = [cells.year_in(str(cell).strip()) or 0 for cell in self._values[:_GLANCE]]
+        full = sum(year >= cells.FIRST_YEAR for year in glance)
+        if not full or len(glance) - full > _MISSING_SPELLINGS:  # spares most columns the parsing
             return None
         years = self._parsed(cells.to_years)
         return float(np.median(years[years > 0])) if years is not None and years.any() else None

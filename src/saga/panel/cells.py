@@ -7,6 +7,8 @@ from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from saga.config.panel import Code
@@ -69,7 +71,10 @@ def to_text(column: pd.Series, missing: Sequence[Code] = (), literal: bool = Fal
     `literal`: "NA" is text like any other, as in a format that has nulls of its own.
     """
     text = column.astype("str").str.strip()
-    return text.mask(text.str.lower().isin(([""] if literal else _MISSING) + _spelt(missing)))
+    # Pandas's own `isin` takes milliseconds to convert the list, which adds up over many columns.
+    spellings = pa.array(([""] if literal else _MISSING) + _spelt(missing))
+    spelt = np.asarray(pc.is_in(pa.array(text.str.lower()), spellings))
+    return text.mask(spelt) if spelt.any() else text
 
 
 def _spelt(codes: Sequence[Code]) -> list[str]:
