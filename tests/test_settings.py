@@ -52,6 +52,11 @@ def test_a_missing_code_erases_itself_and_no_other(write):
     assert (panel.categorical["county"][:, 0] > 0).tolist() == [False, True, False, True]
 
 
+def test_no_break_spaces_separate_as_spaces_do(write):
+    text = "panel:\n\xa0\xa0missing:\xa0{county:\xa0[9,\xa0a\xa0b]}"
+    assert read_yaml(write(text)) == {"panel": {"missing": {"county": [9, "a\xa0b"]}}}
+
+
 def test_older_spellings_keep_their_meaning(write):
     text = """
         split: {look_ahead: no}
@@ -69,7 +74,7 @@ def test_older_spellings_keep_their_meaning(write):
     assert (config.training.steps, config.training.learning_rate) == (1000, 0.001)
 
 
-TEXT = st.sampled_from([*TYPED, "<<", "~", "", "a: b", "# c"]) | st.text(
+TEXT = st.sampled_from([*TYPED, "<<", "~", "", "a: b", "a:\xa0b", "# c"]) | st.text(
     "01_.-+e xé\n'", max_size=6
 )
 VALUE = TEXT | st.integers() | st.floats(allow_nan=False) | st.booleans() | st.none()
@@ -96,6 +101,7 @@ def test_what_is_written_reads_back(write, settings):
         ('seed: "\\UFFFFFFFF"', "cannot read"),
         ("%YAML 1.7\n---\nseed: 1", "cannot read"),
         ("# Skåne\nseed: 1", "save the file as UTF-8"),
+        ("window:\n\tyears: 5", "line 2: .*use spaces, not tabs"),
         ("false", "must be lines of the form"),
         ("window: {origin: 2025-02-30}", "window.origin: "),
         ("window: {origin: true}", "window.origin: takes a number"),

@@ -1,6 +1,7 @@
 """Reading and writing settings as YAML 1.2, within limits that no real file comes near."""
 
 import io
+import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +12,6 @@ from ruamel.yaml.composer import Composer
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
-from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.resolver import VersionedResolver
 
 from saga.errors import SagaError
@@ -24,6 +24,8 @@ MAX_DEPTH = 20
 _TAG = "tag:yaml.org,2002:"
 # A leading zero, or an underscore that does not mark thousands, as in 0114 or 10_20.
 _CODE = re.compile(r"^[-+]?0[\d_]|^[-+.]*_|_(?!\d{3}(?!\d))")
+# Where YAML needs a space, text pasted from a page or a document may have no-break ones.
+_SPACING = re.compile(r"(?:^|[:,-])[ \xa0]+", re.MULTILINE)
 
 
 def read_yaml(path: str | Path) -> dict[str, Any]:
@@ -34,7 +36,8 @@ def read_yaml(path: str | Path) -> dict[str, Any]:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise SagaError(f"the file is larger than the limit of {MAX_BYTES:,} bytes")
-        settings = yaml.load(content)
+        text = content.decode(json.detect_encoding(content))  # the same encodings as YAML's
+        settings = yaml.load(_SPACING.sub(lambda gap: gap[0].replace("\xa0", " "), text))
     # The library lets built-in errors out, for a false tag or escape such as `!!int x`.
     except (OSError, YAMLError, ValueError, LookupError, OverflowError, AssertionError) as error:
         raise SagaError(f"{path}: cannot read the settings: {_cause(error)}") from None
@@ -47,6 +50,7 @@ def yaml_text(settings: Mapping[str, Any]) -> str:
     """Text that `read_yaml` reads back as `settings`, with the keys in their order."""
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.allow_unicode = r"\xa0" not in repr(settings)  # an escape keeps a no-break space
     yaml.dump(dict(settings), text)
     return text.getvalue()
 
@@ -54,10 +58,11 @@ def yaml_text(settings: Mapping[str, Any]) -> str:
 def _cause(error: Exception) -> str:
     if isinstance(error, MarkedYAMLError) and error.problem_mark:
         words = ", ".join(filter(None, (error.context, error.problem)))
-        return f"line {error.problem_mark.line + 1}: {words}"
-    if isinstance(error, ReaderError):
-        return f"{error.reason} at position {error.position}; save the file as UTF-8 text"
-    return reason(error)
+        advice = "; use spaces, not tabs" if r"'\t'" in words else ""
+        return f"line {error.problem_mark.line + 1}: {words}{advice}"
+    if isinstance(error, UnicodeDecodeError):
+        return f"byte {error.start + 1:,} is not valid text; save the file as UTF-8"
+    return reason(error).partition("\n")[0]
 
 
 def _fault(problem: str, mark: Any) -> MarkedYAMLError:
