@@ -1,19 +1,30 @@
+import bz2
 import datetime
+import gzip
+import lzma
+import os
+import re
+import subprocess
+import sys
+from compression import zstd
 from dataclasses import asdict
 from decimal import Decimal
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
+import rdata
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 from saga import SagaError
+from saga.check import check_panel
 from saga.config import PanelConfig, load_config
-from saga.panel import build, table
+from saga.panel import build, delimited, table
 from saga.panel.build import build_panel
-from saga.panel.read import read_panel
+from saga.panel.read import open_table, read_panel
 
 NAN = np.nan
 FRAME = pd.DataFrame(
@@ -34,6 +45,9 @@ WRITERS = {
     "a.csv": lambda f, path: f.to_csv(path, index=False),
     "a.csv.gz": lambda f, path: f.to_csv(path),
     "a.parquet": lambda f, path: f.to_parquet(path),
+    "a.feather": lambda f, path: f.to_feather(path),
+    "a.rds": lambda f, path: rdata.write_rds(path, for_r(f)),
+    "a.RData": lambda f, path: rdata.write_rda(path, {"n": 5, "d": for_r(f)}, compression="xz"),
     "a.dta": pyreadstat.write_dta,
     "OLD.DTA": lambda f, path: f.dropna(axis=1, how="all").to_stata(path, version=114),
     "a.sas7bdat": pyreadstat.write_sas7bdat,
@@ -41,6 +55,10 @@ WRITERS = {
     "a.sav": pyreadstat.write_sav,
     "a.xlsx": lambda f, path: f.to_excel(path, index=False, engine="openpyxl"),
 }
+
+
+def for_r(frame):
+    return frame.astype({name: "string[python]" for name in frame if frame[name].dtype.kind == "O"})
 
 
 def assert_same(first, second):
@@ -330,3 +348,328 @@ def test_limits_are_enforced(tmp_path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 1)
     with pytest.raises(SagaError, match=r"a\.parquet: .*limit (is|of) 1"):
         saved(FRAME, tmp_path, "a.parquet")
+
+
+LINES = FRAME.to_csv(index=False).splitlines()
+
+
+def from_lines(folder, lines, config=CONFIG):
+    (folder / "a.csv").write_text("\n".join(lines) + "\n", "utf-8", newline="")
+    return read_panel(folder / "a.csv", config)
+
+
+def noted(notes):
+    """Twenty people, with a column of notes that is last, and one that is not."""
+    rows = [
+        f"{k},{notes.get(-k, 'a')},2000,1970,{500 + k},{notes.get(k, 'b')}" for k in range(1, 21)
+    ]
+    return ["person_id,job,year,birth_year,earnings,note", *rows]
+
+
+@pytest.fixture(params=[1, 2**22], ids="block={}".format)
+def any_block(request, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK", request.param)
+
+
+TYPED_AS = {
+    "trailing commas": [f"{line},," for line in LINES],
+    "trailing commas in rows": [LINES[0], *(f"{line}," for line in LINES[1:])],
+    "trailing comma in header": [f"{LINES[0]},", *LINES[1:]],
+    "trailing commas here and there": [line + "," * (k % 3) for k, line in enumerate(LINES)],
+    "row names": [LINES[0], *(f'"{k}",{line}' for k, line in enumerate(LINES[1:]))],
+    "row names with a header": [f'"{k or ""}",{line}' for k, line in enumerate(LINES)],
+    "wrapped header": ["Title", LINES[0].replace("birth_year", '"Birth\r\nyear"'), *LINES[1:]],
+    "quoted after a space": [
+        LINES[0].replace(",", ", "),
+        LINES[1].replace(",", ", ").replace("Skåne", '"Skåne"').replace("1000.5", '"1,000.5"'),
+        *(line.replace(",", ", ") for line in LINES[2:]),
+    ],
+    "old line ends": ["\r".join(LINES)],
+    "padding": [LINES[0], LINES[1].replace("Skåne", "Skåne\0"), "", *LINES[2:], "\x1a"],
+}
+
+
+@pytest.mark.parametrize("lines", TYPED_AS.values(), ids=TYPED_AS)
+def test_untidy_text_gives_the_clean_files_panel(tmp_path, any_block, lines):
+    assert_same(from_lines(tmp_path, lines), build_panel(FRAME, CONFIG))
+
+
+@pytest.mark.parametrize("used", [[], ["job", "note"]])
+@pytest.mark.parametrize(
+    "notes",
+    [{9: '"x'}, {-9: '"x'}, {9: '"x', 10: 'y"'}, {9: '"x', 15: '"y'}, {-9: '"x', -15: '5"'}],
+    ids=str,
+)
+def test_a_stray_quote_never_swallows_rows(tmp_path, any_block, monkeypatch, notes, used):
+    monkeypatch.setattr(delimited, "SEARCH_LINES", 2)  # so that it is met while loading
+    with pytest.raises(SagaError, match="line 10 opens a quote"):
+        from_lines(tmp_path, noted(notes), PanelConfig(categorical=used))
+
+
+def test_a_stray_quote_in_the_header_is_named(tmp_path):
+    with pytest.raises(SagaError, match="line 1 opens a quote"):
+        from_lines(tmp_path, [noted({})[0].replace("note", '"note'), *noted({})[1:]], PLAIN)
+
+
+def test_cells_may_hold_line_breaks_and_quotes(tmp_path, any_block):
+    notes = {3: '"Box 1,\n\nLund, 2"', 4: '5" nails', 9: '"a, ""b"""', -5: '"x\ny"'}
+    panel = from_lines(tmp_path, noted(notes), PanelConfig(categorical=["note"]))
+    assert panel.earnings[:, 0].tolist() == list(range(501, 521))
+    assert panel.levels["note"] == ['5" nails', "Box 1,\n\nLund, 2", 'a, "b"', "b"]
+
+
+@pytest.mark.parametrize("end", ["", ","])
+@pytest.mark.parametrize("note", ["", "b"])
+def test_a_comma_in_a_number_is_not_taken_for_a_trailing_one(tmp_path, any_block, end, note):
+    lines = [line.replace(",509,", ",1,509,") + end for line in noted({9: note, 2: ""})]
+    with pytest.raises(SagaError, match="line 10 does not fit"):
+        from_lines(tmp_path, lines, PLAIN)
+
+
+def zipped(path, **files):
+    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+
+
+@pytest.mark.parametrize(
+    ("inner", "name"),
+    [
+        *(("a.csv", name) for name in ("b.zip", "b.csv.bz2", "b.xz", "b.csv.zst", "B.CSV.GZ")),
+        *((name, "b.zip") for name in ("a.dta", "a.xlsx", "a.parquet", "a.rds")),
+        ("a.csv", "b.tsv.gz"),
+        ("a.sav", "b.sav.gz"),
+    ],
+)
+def test_packed_files_are_read_and_cut_ones_refused(tmp_path, inner, name):
+    WRITERS[inner](FRAME, tmp_path / inner)
+    data, path = (tmp_path / inner).read_bytes(), tmp_path / name
+    if name == "b.zip":
+        zipped(path, **{f"d/{inner}": data, "README.txt": "Notes", f"__MACOSX/._{inner}": ""})
+    else:
+        packer = {".gz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}[path.suffix.lower()]
+        path.write_bytes(packer.compress(data.replace(b",", b"\t") if "tsv" in name else data))
+    assert_same(read_panel(path, CONFIG), build_panel(FRAME, CONFIG))
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(SagaError, match=f"{name}: .*cut short"):
+        read_panel(path, CONFIG)
+
+
+def test_one_of_several_tables_is_not_picked_by_chance(tmp_path):
+    zipped(tmp_path / "a.zip", **dict.fromkeys(["1.csv", "2.csv"], "\n".join(LINES)))
+    with pytest.raises(SagaError, match=r"one panel, but has \['1.csv', '2.csv'\]"):
+        read_panel(tmp_path / "a.zip", PLAIN)
+    rdata.write_rda(tmp_path / "a.rda", {"all": for_r(FRAME), "one": for_r(FRAME[:3])})
+    with pytest.raises(SagaError, match=r"panel\.sheet .* \['all', 'one'\]"):
+        read_panel(tmp_path / "a.rda", PLAIN)
+    assert read_panel(tmp_path / "a.rda", PanelConfig(sheet="one")).ids.tolist() == [7]
+
+
+CAPPED = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
+resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
+from saga import SagaError
+from saga.config import PanelConfig
+from saga.panel.read import read_panel
+for path in sys.argv[1:]:
+    try:
+        read_panel(path, PanelConfig())
+    except SagaError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
+def test_bombs_and_endless_lines_are_refused_in_little_memory_and_time(tmp_path):
+    endless, long_lines = b"x" * 10**7, (b"x" * 99_999 + b"\n") * 100
+    bombs = {  # 20 GB each
+        "a.csv.gz": (gzip.compress(endless, 6), "limit of 1 MB"),
+        "a.csv.zst": (zstd.compress(long_lines), "over 600 times"),
+        "a.dta.zst": (zstd.compress(endless), "over 600 times"),
+        "a.rds": (zstd.compress(endless), "over 600 times"),
+    }
+    for name, (member, _) in bombs.items():
+        (tmp_path / name).write_bytes(member * 2000)
+    with (tmp_path / "a.csv").open("wb") as file:
+        file.truncate(10**9)
+    with ZipFile(tmp_path / "a.xlsx", "w", ZIP_DEFLATED) as book:
+        book.writestr("xl/sharedStrings.xml", endless * 11)
+    expected = {name: said for name, (_, said) in bombs.items()}
+    expected |= {"a.csv": "limit of 1 MB", "a.xlsx": "over 600 times"}
+    command = [sys.executable, "-c", CAPPED, *expected]
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1"}  # every thread's stack counts as memory
+    output = subprocess.check_output(command, cwd=tmp_path, env=one_thread, text=True)
+    for line, said in zip(output.splitlines(), expected.values(), strict=True):
+        assert said in line
+
+
+@pytest.mark.parametrize("name", ["13.dta", "a.dta", "a.sav", "a.sas7bdat", "a.xpt", "a.rds"])
+def test_text_follows_the_encoding_setting(tmp_path, name):
+    path, frame = tmp_path / name, with_earnings([500.0]).assign(town="Malmö")
+
+    def town(**settings):
+        return read_panel(path, PanelConfig(categorical=["town"], **settings)).levels["town"]
+
+    if name == "13.dta":
+        pyreadstat.write_dta(frame, path, version=13)
+    elif name == "a.rds":
+        rdata.write_rds(path, for_r(frame), compression=None)
+    else:
+        WRITERS[name](frame, path)
+    assert town() == town(encoding="utf-8") == ["Malmö"]
+    if name in ("a.dta", "a.sav", "a.sas7bdat", "a.rds"):  # they say that they are UTF-8, and are
+        assert town(encoding="cp1252") == ["Malmö"]
+    # In R, the flag of a UTF-8 string goes too.
+    data = path.read_bytes().replace(b"\x80\x09\0\0\0\x06Malm", b"\0\x09\0\0\0\x06Malm")
+    path.write_bytes(data.replace("Malmö".encode(), "Malmö ".encode("cp1252")))
+    assert town(encoding="latin-1") == ["Malmö"]
+    assert len(read_panel(path, PLAIN)) == 1
+    if name == "13.dta":
+        assert town() == ["Malmö"]
+    else:
+        with pytest.raises(SagaError, match=r"set panel\.encoding"):
+            town()
+
+
+@pytest.mark.parametrize(("version", "town"), [(117, "Malmö"), (118, "Malmö"), (118, "Łódź")])
+def test_statas_long_strings_names_and_labels_are_decoded(tmp_path, version, town):
+    frame = with_earnings([500.0]).assign(town=town, län=pd.Categorical([town]))
+    frame = frame if version == 118 else frame.rename(columns={"län": "lan"})
+    frame.to_stata(tmp_path / "a.dta", version=version, convert_strl=["town"])
+    panel = read_panel(tmp_path / "a.dta", PanelConfig(categorical=list(frame)[-2:]))
+    assert list(panel.levels.values()) == [[town], [town]]
+
+
+DATES = pd.Series(pd.to_datetime(["1959-12-31", "2001-01-01", "2001-12-31"]))
+DAYS = (DATES - pd.Timestamp("1960-01-01")).dt.days
+SPSS_SECONDS = (DAYS + 137_775) * 86_400  # from 14 October 1582
+
+
+@pytest.mark.parametrize(
+    ("name", "displays", "counts"),
+    [
+        ("a.dta", "%td %tdDD/NN/CCYY %-tdCCYY %d %dD_m_Y", DAYS),
+        ("a.dta", "%tc %tCHH:MM", DAYS * 86_400_000),
+        ("a.dta", "%tw", [-1, 41 * 52, 41 * 52 + 51]),
+        ("a.dta", "%tm %tmCCYY!mNN", [-1, 492, 503]),
+        ("a.dta", "%tq", [-1, 164, 167]),
+        ("a.dta", "%th", [-1, 82, 83]),
+        ("a.dta", "%ty %9.0g", [1959, 2001, 2001]),
+        ("a.sas7bdat", "YEAR4. MONYY7. YYQ6. DATE9. YYMMDDN8. NLDATE20. E8601DA10.", DAYS),
+        ("a.sas7bdat", "DATETIME20. DTYEAR4. E8601DT19.", DAYS * 86_400),
+        ("a.sas7bdat", "BEST12. YEARFMT.", [1959, 2001, 2001]),
+        ("a.xpt", "YEAR4. MONYY7.", DAYS),
+        ("a.sav", "MOYR8 QYR8 WKYR10 EDATE10 DATETIME20", SPSS_SECONDS),
+    ],
+)
+def test_dates_give_their_year_in_any_display_format(tmp_path, name, displays, counts):
+    frame = with_earnings([500.0] * 3).assign(birth_year=1940, year=np.array(counts, float))
+    for display in displays.split():
+        WRITERS[name](frame, tmp_path / name, variable_format={"year": display})
+        assert read_panel(tmp_path / name, PLAIN).start.tolist() == [1959, 2001, 2001], display
+
+
+def test_rs_classes_of_dates_long_integers_and_labels(tmp_path):
+    def classed(values, name, **attributes):
+        vector = to_r(np.array(values, float))
+        pairs = {"class": to_r(np.array([name]))} | attributes
+        vector.attributes = rdata.conversion.to_r.build_r_list(
+            [
+                (rdata.conversion.to_r.build_r_object(symbol, value=to_r(k).value[0]), v)
+                for k, v in pairs.items()
+            ]
+        )
+        vector.info.object, vector.info.attributes = name != "numeric", True
+        return vector
+
+    to_r, symbol = rdata.conversion.convert_python_to_r_object, rdata.parser.RObjectType.SYM
+    new_year = pd.Timestamp("2001-01-01", tz="Europe/Stockholm").timestamp()
+    for zone in ("Europe/Stockholm", ""):
+        data = rdata.conversion.convert_python_to_r_data(with_earnings([500.0, 600]).assign(job=1))
+        labels = classed([1], "numeric", names=to_r("Nurse"))
+        data.object.value[:3] = [
+            classed(np.array([2**60, 2**60 + 1]).view(float), "integer64"),
+            classed([new_year] * 2, "POSIXct", tzone=to_r(zone)),
+            classed([-1, 0], "Date"),
+        ]
+        data.object.value[4] = classed([1, 2], "haven_labelled", labels=labels)
+        rdata.unparser.unparse_file(tmp_path / "a.rds", data)
+        panel = read_panel(tmp_path / "a.rds", PanelConfig(categorical=["job"]))
+        assert panel.ids.tolist() == [2**60, 2**60 + 1]
+        assert (panel.start.tolist(), panel.birth_year.tolist()) == ([2001, 2001], [1969, 1970])
+        assert panel.latest_label("job").tolist() == ["Nurse", "2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "display"),
+    [("a.dta", "%td"), ("a.sas7bdat", "DATE9."), ("a.sav", "DATE11"), ("a.xlsx", "yyyy-mm-dd")],
+)
+def test_an_impossible_date_matters_only_where_it_is_used(tmp_path, name, display):
+    frame, path = with_earnings(amounts(30)).assign(died=99_999_999.0), tmp_path / name
+    if name == "a.xlsx":
+        with pd.ExcelWriter(path, engine="openpyxl") as writer:
+            frame.to_excel(writer, index=False)
+            writer.book.active["E2"].number_format = display
+    else:
+        WRITERS[name](frame, path, variable_format={"died": display})
+    assert_same(read_panel(path, PLAIN), build_panel(frame, PLAIN))
+    assert "30" in str(check_panel(path))
+    with pytest.raises(SagaError, match=r"'died', person 0, .*'99999999"):
+        read_panel(path, PanelConfig(columns={"birth_year": "died"}))
+
+
+def test_no_file_of_a_parquet_folder_is_skipped(tmp_path, caplog):
+    extras = {
+        "0.parquet": (1, [1]),
+        "1.PARQ": ("x", 2),
+        "part-2": (DATES[0], "y"),
+        "3.c0": (2.5, 1),
+    }
+    for (name, (note, nested)), rows in zip(extras.items(), [[0], [1], [2], [3, 4]], strict=True):
+        FRAME.iloc[rows].assign(note=note, nested=[nested] * len(rows)).to_parquet(tmp_path / name)
+    for name in ("_SUCCESS", "notes.txt"):
+        (tmp_path / name).touch()
+    assert_same(read_panel(tmp_path, CONFIG), build_panel(FRAME, CONFIG))
+    assert "not read, such as ['notes.txt']" in caplog.text
+    opened = open_table(tmp_path, CONFIG)
+    note = opened.names.index("note")
+    assert opened.load([note])(note)[:2].tolist() == ["1", "x"]
+    (tmp_path / "4.csv").write_text(LINES[0])
+    with pytest.raises(SagaError, match=r"'4\.csv' is not Parquet"):
+        read_panel(tmp_path, CONFIG)
+
+
+def test_many_columns_are_read_in_few_passes_and_any_order(tmp_path):
+    frame = pd.DataFrame(np.arange(600).reshape(3, 200)).add_prefix("x")
+    frame.to_parquet(tmp_path / "a.parquet")
+    column_at = open_table(tmp_path / "a.parquet", PLAIN).load(list(range(200)))
+    for k in (0, 199, 13, 12, 11):
+        assert column_at(k).tolist() == [k, 200 + k, 400 + k]
+
+
+@pytest.mark.parametrize(
+    ("cell", "saved_as", "result"),
+    [
+        ("D3", "<v></v>", "cell D3"),
+        ("D3", "", "cell D3"),
+        ("D3", "<v>0</v>", "cell D3"),  # as XlsxWriter leaves it
+        ("A4", "<v></v>", "cell A4"),
+        ("E1", "<v></v>", "cell E1"),
+        ("E3", "<v></v>", [500, 600]),
+        ("D3", "<v>700</v>", [500, 700]),
+    ],
+)
+def test_a_formula_needs_a_saved_value_if_its_column_is_used(tmp_path, cell, saved_as, result):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx", engine="openpyxl") as writer:
+        with_earnings([500, 600]).assign(note="x").to_excel(writer, index=False)
+        writer.book.active[cell] = "=D2+200"
+    with ZipFile(path) as book:
+        parts = {name: book.read(name).decode() for name in book.namelist()}
+    value = re.compile(r"(?<=</f>)(<v ?/>|<v></v>)")
+    zipped(path, **{name: value.sub(saved_as, xml) for name, xml in parts.items()})
+    if isinstance(result, str):
+        with pytest.raises(SagaError, match=f"{result} is a formula with no saved value"):
+            read_panel(path, PLAIN)
+    else:
+        assert read_panel(path, PLAIN).earnings[:, 0].tolist() == result

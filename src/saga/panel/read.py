@@ -1,30 +1,36 @@
 """Reading a panel file of any supported format."""
 
-import csv
-from collections.abc import Iterator
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from compression.zstd import ZstdError
 from contextlib import contextmanager
 from pathlib import Path
+from zipfile import BadZipFile
 
 import pyarrow as pa
 
 from saga.config import PanelConfig
 from saga.errors import SagaError
 from saga.files import reason
-from saga.panel import parquet
 from saga.panel.build import assemble
 from saga.panel.data import Panel
-from saga.panel.sheets import open_csv, open_workbook
-from saga.panel.statistical import open_statistical
+from saga.panel.delimited import open_delimited
+from saga.panel.parquet import FEATHER, PARQUET, open_columnar, open_folder
+from saga.panel.rframes import open_r
+from saga.panel.sheets import open_workbook
+from saga.panel.source import UNPACKERS, Source
+from saga.panel.statistical import READERS, open_statistical
 from saga.panel.table import Table
 
-MAX_BYTES = 50 * 10**9  # of a format that is read in one piece
-
-_OPENERS = {
-    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".csv.gz"), open_csv),
-    **dict.fromkeys(parquet.SUFFIXES, parquet.open_parquet),
-    **dict.fromkeys((".dta", ".sas7bdat", ".xpt", ".sav", ".zsav"), open_statistical),
+_OPENERS: dict[str, Callable[[Source, PanelConfig], Table]] = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt"), open_delimited),
+    **dict.fromkeys(PARQUET + FEATHER, open_columnar),
+    **dict.fromkeys(READERS, open_statistical),
+    **dict.fromkeys((".rds", ".rda", ".rdata"), open_r),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), open_workbook),
 }
+_PACKED = (*UNPACKERS, ".zip")
 
 
 def read_panel(path: str | Path, config: PanelConfig) -> Panel:
@@ -35,14 +41,20 @@ def read_panel(path: str | Path, config: PanelConfig) -> Panel:
 
 def open_table(path: Path, config: PanelConfig) -> Table:
     if path.is_dir():
-        return parquet.open_parquet(path, config)
+        return open_folder(path, config, _holds_data)
     path.open("rb").close()  # not every reader says that a file is absent or locked
-    opener = next((f for end, f in _OPENERS.items() if path.name.lower().endswith(end)), None)
-    if opener is None:
-        raise SagaError(f"unknown file type; use one of {', '.join(_OPENERS)}")
-    if opener is not parquet.open_parquet and path.stat().st_size > MAX_BYTES:
-        raise SagaError(f"the file exceeds {MAX_BYTES / 1e9:g} GB; convert it to Parquet")
-    return opener(path, config)
+    source = Source.of(path, tuple(_OPENERS))
+    if source.suffix not in _OPENERS:
+        raise SagaError(
+            f"unknown file type; use one of {', '.join(_OPENERS)}, "
+            f"as it is or packed as {', '.join(_PACKED)}"
+        )
+    return _OPENERS[source.suffix](source, config)
+
+
+def _holds_data(file: Path) -> bool:
+    """Text files beside the parts of a Parquet folder are notes."""
+    return file.suffix.lower() in {*_OPENERS, *_PACKED} - {".txt"}
 
 
 @contextmanager
@@ -50,7 +62,9 @@ def errors_naming(path: str | Path, config: PanelConfig) -> Iterator[None]:
     """Turn whatever goes wrong with this file into one message that starts with its name."""
     try:
         yield
-    except (SagaError, OSError, MemoryError, UnicodeError, csv.Error, pa.ArrowException) as error:
+    except (EOFError, BadZipFile, lzma.LZMAError, zlib.error, ZstdError) as error:
+        raise SagaError(f"{path}: cannot be unpacked, and may be cut short: {error}") from error
+    except (SagaError, OSError, MemoryError, UnicodeError, pa.ArrowException) as error:
         # Memory can as well run out on the stack of one of Arrow's threads.
         if isinstance(error, MemoryError) or "Failed to launch worker thread" in str(error):
             raise SagaError(

@@ -1,133 +1,113 @@
-"""CSV files and workbooks, whose header may sit below a title."""
+"""Workbooks, whose header may sit below a title."""
 
-import csv
 import io
 import re
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
+from typing import Any
+from zipfile import ZipFile, is_zipfile
 
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv as arrow_csv
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
+lazy import openpyxl
 
-from saga.config.panel import PanelConfig, plain_name
+from saga.config import PanelConfig
 from saga.errors import SagaError
-from saga.panel.layout import split_year
-from saga.panel.table import ColumnAt, Table, limit_rows
+from saga.panel.header import SEARCH_LINES, choose_table, column_name, header_score, is_needed
+from saga.panel.source import CHUNK, Source, limit_size
+from saga.panel.table import Table
 
-_SEPARATORS = ",;\t|"
-_HEADER_SEARCH_LINES = 50
-_LEAST_COLUMNS = 3  # a person, a birth year and one year's earnings
-
-
-def open_csv(path: Path, config: PanelConfig) -> Table:
-    """Every cell as text, so that no chunk of a large file decides a column's type."""
-    with io.TextIOWrapper(pa.input_stream(path), config.encoding) as file:
-        lines = [line.lstrip("\ufeff") for line in islice(file, _HEADER_SEARCH_LINES)]
-    if not any(line.strip() for line in lines):
-        raise SagaError("the file is empty")
-    if any("\0" in line for line in lines):
-        raise UnicodeError
-    row, separator, names = max(
-        (
-            (
-                row,
-                separator,
-                next(csv.reader([line], delimiter=separator, skipinitialspace=True), []),
-            )
-            for row, line in enumerate(lines)
-            for separator in _SEPARATORS
-        ),
-        key=lambda found: _header_score(found[2], config),
-    )
-
-    def load(positions: list[int]) -> ColumnAt:
-        keys = [str(position) for position in range(len(names))]
-        wanted = [keys[position] for position in positions]
-        table = arrow_csv.read_csv(
-            path,
-            arrow_csv.ReadOptions(skip_rows=row + 1, column_names=keys, encoding=config.encoding),
-            arrow_csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=True,
-                invalid_row_handler=lambda bad: (
-                    "error" if bad.text.strip(f" \t\x1a{separator}") else "skip"
-                ),
-            ),
-            arrow_csv.ConvertOptions(
-                include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())
-            ),
-        )
-        return lambda position: table[keys[position]].to_pandas()
-
-    marks = "." if separator == "," else ".,"
-    height = _lines_below(path, row)
-    return Table([name.strip() for name in names], height, load, typed=False, decimal_marks=marks)
+_NO_VALUE = "a formula with no saved value"
+# What programs that do not calculate write after a formula: no value, an empty one, or 0.
+_DOUBTFUL_FORMULA = re.compile(rb"(?:f>|f [^<>]*/>)\s*<(?:/(?:\w+:)?c>|(?:\w+:)?v ?(?:/>|>0?<))")
 
 
-def _lines_below(path: Path, header: int) -> int:
-    """Counted in a stream, so that a file with too many rows is refused before it fills memory."""
-    count = -header - 1
-    with pa.input_stream(path) as file:
-        while chunk := file.read(2**24):
-            count += chunk.count(b"\n")
-            limit_rows(count)
-    return max(count, 0)
-
-
-def open_workbook(path: Path, config: PanelConfig) -> Table:
+def open_workbook(source: Source, config: PanelConfig) -> Table:
+    file = source.whole()
+    doubtful = is_zipfile(file) and _scan(file)
     try:
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_object(file) as book:
             sheet = book.get_sheet_by_name(_choose_sheet(book, config), load_merged_cells=False)
-            lines = sheet.to_python(preserve_errors=True, empty_as_none=True)
+            lines: list[list[Any]] = sheet.to_python(
+                skip_empty_area=False, preserve_errors=True, empty_as_none=True
+            )
     except CalamineError as error:
         raise SagaError(f"cannot be read as a workbook: {error}") from error
-    if not lines:
+    if not sheet.start:
         raise SagaError(f"sheet '{sheet.name}' is empty")
-    row, names = _header(lines, config)
+    uncalculated = _uncalculated(file, sheet.name, lines) if doubtful else []
+    for cell in uncalculated:
+        lines += [[] for _ in range(cell.row - len(lines))]
+        line = lines[cell.row - 1]
+        line += [None] * (cell.column - len(line))
+        line[cell.column - 1] = _NO_VALUE
+    row, names = _header(lines[sheet.start[0] :], config)
+    header = sheet.start[0] + row + 1
+    for cell in uncalculated:
+        name = names[cell.column - 1] if cell.column <= len(names) else ""
+        if cell.row == header or (cell.row > header and is_needed(name, config)):
+            raise SagaError(
+                f"sheet '{sheet.name}', cell {cell.coordinate} is {_NO_VALUE}; "
+                "open the workbook in a spreadsheet program, recalculate it and save it"
+            )
 
     def column_at(position: int) -> pd.Series:
-        column = (line[position] for line in lines[row + 1 :])
+        column = (line[position] if position < len(line) else None for line in lines[header:])
         return pd.Series([cell.value if isinstance(cell, CellError) else cell for cell in column])
 
-    return Table(names, len(lines) - row - 1, lambda _: column_at, typed=False, decimal_marks=".,")
+    return Table(names, len(lines) - header, lambda _: column_at, typed=False, decimal_marks=".,")
+
+
+def _scan(file: Path | io.BytesIO) -> bool:
+    """Apply the limits on size, and say if a formula may lack its value."""
+    doubtful = False
+    with ZipFile(file) as archive:
+        parts = archive.infolist()
+        limit_size(sum(x.file_size for x in parts), sum(x.compress_size for x in parts))
+        for part in parts:
+            if re.search(r"worksheets/[^/]+\.xml$", part.filename):
+                with archive.open(part) as xml:
+                    chunk = b""
+                    while not doubtful and (more := xml.read(CHUNK)):
+                        chunk = chunk[-200:] + more
+                        doubtful = bool(_DOUBTFUL_FORMULA.search(chunk))
+    if isinstance(file, io.BytesIO):
+        file.seek(0)
+    return doubtful
+
+
+def _uncalculated(file: Path | io.BytesIO, name: str, lines: list[list[Any]]) -> list[Any]:
+    """Calamine shows no formulas, and openpyxl is too slow to read every workbook with."""
+    book = openpyxl.load_workbook(file, read_only=True)
+    sheet = book[name]
+    sheet.reset_dimensions()  # the stated ones can be too small
+    formulas = [cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
+    book.close()
+
+    def value(cell: Any) -> object:
+        line = lines[cell.row - 1] if cell.row <= len(lines) else []
+        return line[cell.column - 1] if cell.column <= len(line) else None
+
+    # XlsxWriter saves 0 for every formula, and asks the next program to calculate them.
+    with ZipFile(file) as archive:
+        stale = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    if stale and not any(map(value, formulas)):
+        return formulas
+    return [cell for cell in formulas if value(cell) is None]
 
 
 def _choose_sheet(book: CalamineWorkbook, config: PanelConfig) -> str:
-    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    if config.sheet is not None:
-        by_key = {str(k): name for k, name in enumerate(names, start=1)}
-        by_key |= {plain_name(name): name for name in names}
-        if plain_name(config.sheet) not in by_key:
-            raise SagaError(f"no sheet '{config.sheet}'; set panel.sheet to one of {names}")
-        return by_key[plain_name(config.sheet)]
-    if len(names) == 1:
-        return names[0]
-    scores = {}
-    for name in names:
+    def header_of(name: str) -> list[str]:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        lines = sheet.to_python(nrows=_HEADER_SEARCH_LINES)
-        scores[name] = _header_score(_header(lines, config)[1], config) if lines else (0, 0)
-    most = max((expected for expected, _ in scores.values()), default=0)
-    fitting = [name for name in names if scores[name] >= (most, _LEAST_COLUMNS)]
-    if len(fitting) != 1:
-        raise SagaError(f"set panel.sheet to the sheet with the panel, one of {fitting or names}")
-    return fitting[0]
+        return _header(sheet.to_python(nrows=SEARCH_LINES) or [[]], config)[1]
+
+    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    return choose_table(names, header_of, config, "sheet")
 
 
 def _header(lines: Sequence[Sequence[object]], config: PanelConfig) -> tuple[int, list[str]]:
     texts = (
-        ["" if cell is None else str(cell).strip().removesuffix(".0") for cell in line]
-        for line in lines[:_HEADER_SEARCH_LINES]
+        ["" if cell is None else column_name(str(cell)).removesuffix(".0") for cell in line]
+        for line in lines[:SEARCH_LINES]
     )
-    return max(enumerate(texts), key=lambda found: _header_score(found[1], config))
-
-
-def _header_score(cells: list[str], config: PanelConfig) -> tuple[int, int]:
-    """How many cells are expected names, and how many could be names at all."""
-    names = {plain_name(cell) for cell in cells}
-    expected = len(names & {plain_name(name) for name in config.needed})
-    worded = sum(bool(re.search(r"[^\W\d]", name) or split_year(name)) for name in names)
-    return expected if expected > 1 else 0, worded  # a title can hold one name by chance
+    return max(enumerate(texts), key=lambda found: header_score(found[1], config))
