@@ -76,7 +76,7 @@ class _Resolver(VersionedResolver):
 class _Composer(Composer):
     """Measures the file as it is read, with each alias at the size of what it stands for."""
 
-    def __init__(self, loader: YAML) -> None:
+    def __init__(self, loader: YAML | None = None) -> None:
         super().__init__(loader)
         self.warn_double_anchors = False
         self._values = self._characters = 0
