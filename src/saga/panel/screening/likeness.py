@@ -48,7 +48,7 @@ class Size(BaseModel):
         """These people's size over the usual, if that passes `limit` by more than chance."""
         if not len(excess := self.excess(values, ages)):
             return None
-        typical, chance = np.median(excess), 3 * self.spread / np.sqrt(len(excess))
+        typical, chance = np.median(excess), 3 * max(self.spread, 1) / np.sqrt(len(excess))
         return float(np.exp(typical)) if abs(typical) > np.log(limit) + chance else None
 
 

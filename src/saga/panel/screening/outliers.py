@@ -23,18 +23,19 @@ def check_earnings(panel: Panel, overview: Overview, config: PanelConfig, pooled
     if not (far := amounts > _HIGH * high).any():
         return
     person, column, amounts = person[far], column[far], amounts[far]
-    own = np.where(panel.earnings[person] > 0, panel.earnings[person], np.nan)
-    spike = amounts > _SPIKE * np.nanquantile(own, 0.5, axis=1, method="lower")
+    own = np.sort(np.where(panel.earnings[person] > 0, panel.earnings[person], np.nan))
+    spike = amounts > _SPIKE * own[np.arange(len(own)), ((own > 0).sum(axis=1) - 1) // 2]
     # A Pareto tail of index 2 passes this in one panel out of a thousand.
     beyond_tail = amounts > high * min(10 * np.sqrt(overview.rows.sum()), _IMPOSSIBLE)
-    matters = amounts > _MATTERS * np.nansum(panel.earnings)
+    matters = amounts > _MATTERS * positive.sum() * len(panel) / len(overview.earnings)
     if (doubted := (spike & matters) | (beyond_tail & (spike | pooled))).any():
         k = (amounts * doubted).argmax()
         raise Doubt(
             f"column '{config.columns.earnings}', person {panel.ids[person[k]]}, year "
             f"{panel.start[person[k]] + column[k]}: the amount is {amounts[k] / high:,.0f} times "
-            f"what a tenth of earners exceed ({doubted.sum():,} such cells). Correct it or list it "
-            "under panel.missing; if it is real, add 'outliers' to panel.confirmed",
+            f"what a tenth of earners exceed ({doubted.sum():,} such cells). Correct it, or give it "
+            "under panel.missing or panel.top_code; if it is real, add 'outliers' to "
+            "panel.confirmed",
             {"panel.confirmed": [["outliers"]]},
         )
 

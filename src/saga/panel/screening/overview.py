@@ -8,8 +8,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from saga.panel.data import Panel
 
-_LEAST_SAMPLE, _THINNING = 2_000, 40
-_HIGHEST = 20  # of the sample, in each year
+_LEAST_SAMPLE, _THINNING = 1_000, 50
+_HIGHEST = 8  # of the sample, in each year
+_AT_ONCE = 1_024  # people, which stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -26,23 +27,28 @@ class Overview:
     @classmethod
     def of(cls, panel: Panel) -> Self:
         first, width = int(panel.start.min()), panel.earnings.shape[1]
-        offset = panel.start - first
-        rows = np.zeros(offset.max() + width, int)
-        for column, known in enumerate(np.ascontiguousarray(panel.observed.T)):
-            rows[column:] += np.bincount(offset[known], minlength=len(rows) - column)
+        offset = (panel.start - first).astype(np.int16)
+        order = offset.argsort(kind="stable")
+        starts = np.flatnonzero(np.diff(offset[order], prepend=-1))
+        rows, observed = np.zeros(offset.max() + width, int), panel.observed
+        for people in np.split(order, starts[1:]):
+            rows[offset[people[0]] :][:width] += observed.take(people, 0).sum(0, dtype=np.int32)
         waves = np.flatnonzero(rows)
 
         sample = panel.thinned(max(_LEAST_SAMPLE, len(panel) // _THINNING))
         years = np.broadcast_to(first + waves, (len(sample), len(waves)))
         earnings = sample.at(sample.earnings, years)
         least = np.full(len(rows), np.inf)
-        least[waves] = np.sort(np.nan_to_num(earnings), axis=0)[-_HIGHEST:][0].clip(1e-300)
-        highest = np.flatnonzero(panel.earnings >= sliding_window_view(least, width)[offset])
+        least[waves] = np.sort(np.fmax(earnings, 1e-300), axis=0)[-_HIGHEST:][0]
+        by_start, high = sliding_window_view(least, width).copy(), observed
+        for k in range(0, len(panel), _AT_ONCE):
+            block = slice(k, k + _AT_ONCE)
+            high[block] = panel.earnings[block] >= by_start.take(offset[block], 0)
         return cls(
             years=first + waves,
             rows=rows[waves],
             earnings=earnings,
             present=sample.at(sample.present, years, False),
             ages=years - sample.birth_year[:, None],
-            highest=np.divmod(highest, width),
+            highest=np.divmod(np.flatnonzero(high), width),
         )

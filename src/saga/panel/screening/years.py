@@ -137,7 +137,7 @@ def _check_new_samples(years: np.ndarray, logs: np.ndarray, unlinked: np.ndarray
         if min(len(old), len(new)) >= _THIN_AFTER:
             step = np.median(new) - np.median(old)
             error = 1.25 * np.sqrt(old.var() / len(old) + new.var() / len(new))
-            if abs(step) - _Z * error > 3 * _STEP + _TREND * (years[k] - years[k - 1]):
+            if abs(step) - _Z * error > 2 * _STEP + _TREND * (years[k] - years[k - 1]):
                 raise _step(years, k, step, "other people's")
 
 
