@@ -147,9 +147,11 @@ def test_the_optimiser_equals_pytorchs():
     torch.testing.assert_close(ours, theirs)
 
 
-def test_diverged_training_is_an_error(simulate, small_settings):
+def test_diverged_training_is_an_error(simulate, small_settings, monkeypatch):
+    step = AdamW.step
+    monkeypatch.setattr(AdamW, "step", lambda self, _: step(self, 1e30))
     with pytest.raises(SagaError, match=r"diverged.*learning_rate"):
-        fitted("saga", simulate, small_settings, steps=10, learning_rate=1e30)
+        fitted("saga", simulate, small_settings, steps=10)
 
 
 def test_the_paper_size_network_has_the_stated_size_and_trains_and_samples():

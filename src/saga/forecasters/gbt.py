@@ -6,27 +6,31 @@ from typing import Any, Self
 
 import lightgbm
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel
 from scipy.special import ndtr, ndtri
 
 from saga.config import Config
 from saga.errors import SagaError
 from saga.forecasters.base import Forecaster
+from saga.forecasters.disclosure import shared_quantiles
 from saga.forecasters.quantile_curve import LEVELS, log_ceiling, read_curve
 from saga.forecasters.vocabulary import Vocabulary
 from saga.noise import Noise
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 from saga.panel.scales import paper_scale
 from saga.progress import track
 
 _LEAST_EXAMPLES = 30
 _PATIENCE = 15
+_BINS, _BINNED_PEOPLE = 63, 5_000
+_LOG_STEP = 0.02  # a leaf holds a quantile of the outcomes, which must be nobody's exact one
 _SETTINGS = {
     "learning_rate": 0.1,
     "num_leaves": 24,
     "min_data_in_leaf": 80,
     "feature_fraction": 0.3,
-    "max_bin": 63,
+    "max_bin": _BINS,
     "cat_smooth": 50,
     "lambda_l2": 10,
     "deterministic": True,
@@ -75,7 +79,8 @@ class TreeForecaster(Forecaster):
                     (validation, config.gbt.examples // 4),
                 ]
             ]
-            if all((outcome > 0).sum() >= _LEAST_EXAMPLES for _, outcome in sets):
+            earners = [windows.ids[outcome > 0] for windows, outcome in sets]
+            if min(map(len, earners)) >= _LEAST_EXAMPLES and earners[0].nunique() >= LEAST_PEOPLE:
                 boosters = untrained._grow(sets)
                 saved.models[horizon] = [_as_text(booster) for booster in boosters]
                 # LightGBM also names a best iteration when it merely runs out of trees.
@@ -110,13 +115,17 @@ class TreeForecaster(Forecaster):
         tables = [(*self._features(windows), outcome) for windows, outcome in sets]
         columns = tables[0][0].shape[1]
         categories = len(self.vocabulary.labels) * self.config.window.years
-        settings = _SETTINGS | {"seed": self.config.seed % 2**31}
+        settings, people = _SETTINGS | {"seed": self.config.seed % 2**31}, sets[0][0].ids
+        categorical = list(range(columns - categories, columns))
+        stand_ins = _stand_ins(tables[0][0], ~people.duplicated(), columns - categories)
+        bins = lightgbm.Dataset(stand_ins, categorical_feature=categorical, params=settings)
 
-        def grow(examples: list[tuple[np.ndarray, np.ndarray]], *goals: dict[str, Any]) -> list:
-            categorical = list(range(columns - categories, columns))
-            train = lightgbm.Dataset(*examples[0], categorical_feature=categorical, params=settings)
+        def grow(
+            examples: list[tuple[np.ndarray, np.ndarray]], ids: pd.Index, *goals: dict[str, Any]
+        ) -> list[lightgbm.Booster]:
+            train = bins.create_valid(*examples[0], params=settings)
             check = [train.create_valid(*examples[1])]
-            return [
+            boosters = [
                 lightgbm.train(
                     settings | goal,
                     train,
@@ -126,14 +135,18 @@ class TreeForecaster(Forecaster):
                 )
                 for goal in goals
             ]
+            for booster in boosters:
+                _level_thin_leaves(booster, examples[0][0], ids.factorize()[0])
+            return boosters
 
-        amounts = []
-        for features, level, outcome in tables:
-            rows = (outcome > 0) | (not self.two_part)
-            amounts.append((features[rows], (paper_scale(outcome) - level)[rows]))
-        boosters = grow(amounts, *({"objective": "quantile", "alpha": q} for q in LEVELS))
+        amounts, kept = [], [(outcome > 0) | (not self.two_part) for _, outcome in sets]
+        for (features, level, outcome), rows in zip(tables, kept, strict=True):
+            logs = np.round((paper_scale(outcome) - level) / _LOG_STEP) * _LOG_STEP
+            amounts.append((features[rows], logs[rows]))
+        quantiles = ({"objective": "quantile", "alpha": q} for q in LEVELS)
+        boosters = grow(amounts, people[kept[0]], *quantiles)
         if self.two_part:
-            boosters += grow([(x, y == 0) for x, _, y in tables], {"objective": "binary"})
+            boosters += grow([(x, y == 0) for x, _, y in tables], people, {"objective": "binary"})
         return boosters
 
     def _curves(self, windows: Panel, horizons: np.ndarray) -> np.ndarray:
@@ -186,10 +199,41 @@ class TreeForecaster(Forecaster):
         return cls(_Saved.model_validate_json((directory / "forecaster.json").read_bytes()), config)
 
 
+def _stand_ins(features: np.ndarray, distinct: np.ndarray, numeric: int) -> np.ndarray:
+    """A table for LightGBM to draw its bins from, since it splits halfway between two values.
+
+    The first `numeric` columns hold shared quantiles of the `distinct` rows, one for each person.
+    """
+    table, levels = features.copy(), np.linspace(0, 1, _BINS - 2)  # zero and missing take a bin
+    for column in table.T[:numeric]:
+        known = ~np.isnan(column) & (column != 0)
+        own = column[known & distinct][:_BINNED_PEOPLE]
+        knots = shared_quantiles(own, levels) if len(own) >= LEAST_PEOPLE else 0
+        column[known] = np.resize(knots, known.sum())
+    return table
+
+
+def _level_thin_leaves(booster: lightgbm.Booster, features: np.ndarray, person: np.ndarray) -> None:
+    """A leaf whose examples come from a few people takes its tree's mean."""
+    most = np.sort(np.bincount(person))[1 - LEAST_PEOPLE :].sum()  # examples in such a leaf
+    for tree, counts in enumerate(re.findall(r"(?m)^leaf_count=(.*)$", booster.model_to_string())):
+        if min(map(int, counts.split()), default=len(person)) > most:
+            continue
+        leaves = np.ravel(booster.predict(features, tree, num_iteration=1, pred_leaf=True))
+        members = np.zeros((leaves.max() + 1, person.max() + 1), bool)
+        members[leaves, person] = True
+        outputs = np.array([booster.get_leaf_output(tree, k) for k in range(len(members))])
+        for leaf in np.flatnonzero(members.sum(axis=1) < LEAST_PEOPLE).tolist():
+            booster.set_leaf_output(tree, leaf, outputs[leaves].mean())
+
+
 def _as_text(booster: lightgbm.Booster) -> str:
-    """Without each feature's smallest and largest value, which belong to individuals."""
+    """Without what describes the examples, such as each feature's smallest and largest value."""
     unknown = " ".join(["none"] * booster.num_feature())
-    return re.sub(r"(?m)^feature_infos=.*$", f"feature_infos={unknown}", booster.model_to_string())
+    text = re.sub(r"(?m)^feature_infos=.*$", f"feature_infos={unknown}", booster.model_to_string())
+    return re.sub(
+        r"(?m)^(tree_sizes|split_gain|leaf_weight|leaf_count|internal_\w+)=.*\n", "", text
+    )
 
 
 def _examples(

@@ -7,7 +7,7 @@ import numpy as np
 
 from saga.errors import SagaError
 from saga.gkos_process import ADULT_AGE, AGES
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 
 FEWEST = 30  # observations behind any age or moment that is used
 LOG_RANGE = (-7.0, 5.0)  # log earnings are held this close to the typical value at their age
@@ -39,6 +39,8 @@ class LogEarnings:
             )
         ages = np.arange(covered[0], covered[-1] + 1)
         earnings = panel.at(panel.earnings, panel.birth_year[:, None] + ages).astype(float)
+        # Smoothing can be undone, so a thin age would give its few people away.
+        earnings[:, (earnings > 0).sum(axis=0) < LEAST_PEOPLE] = np.nan
         positive = earnings > 0
         logs = np.log(np.where(positive, earnings, np.nan))
         centre = np.interp(ages, covered, np.nanmedian(logs[:, covered - ages[0]], axis=0))

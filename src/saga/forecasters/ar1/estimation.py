@@ -8,6 +8,7 @@ from scipy.special import expit
 from saga.errors import SagaError
 from saga.forecasters.log_earnings import FEWEST, LogEarnings, later
 from saga.gkos_process import ADULT_AGE
+from saga.panel.data import LEAST_PEOPLE
 
 RHO_LIMIT = 0.99
 
@@ -72,9 +73,9 @@ def youth_loadings(
         far = data.positive & (data.ages >= max(ADULT_AGE, data.ages[column] + 5))
         pairs = weight @ far.sum(axis=1)
         product = (weight * residual[:, column]) @ (residual * far).sum(axis=1)
-        if pairs >= FEWEST:
+        if pairs >= FEWEST and np.count_nonzero(weight * far.any(axis=1)) >= LEAST_PEOPLE:
             on_alpha[column] = np.clip(product / pairs / dynamics.sd_alpha**2, -1, 1)
-        if weight.sum() > 0:
+        if np.count_nonzero(weight) >= LEAST_PEOPLE:
             variance = weight @ residual[:, column] ** 2 / weight.sum()
             rest = max(variance - (on_alpha[column] * dynamics.sd_alpha) ** 2, variance / 10)
             on_u[column] = np.sqrt(max(rest, _SMALLEST_VARIANCE) / dynamics.variance_u)

@@ -25,7 +25,7 @@ def input_peaks(network: Transformer, run: Callable[[], object]) -> list[float]:
     run()
     for hook in hooks:
         hook.remove()
-    return list(peaks.values())
+    return [float(f"{peak:.2g}") for peak in peaks.values()]  # exact, each would be one person's
 
 
 def in_integers(network: Transformer, peaks: list[float], dtype: torch.dtype) -> Transformer:

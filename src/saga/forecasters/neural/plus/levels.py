@@ -11,8 +11,9 @@ from pydantic import BaseModel
 
 from saga.config import Config
 from saga.forecasters.base import Sampler
+from saga.forecasters.disclosure import shared_quantiles
 from saga.noise import Noise
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 from saga.panel.selection import early_windows
 
 _PEOPLE, _PATHS, _AT_ONCE = 40_000, 32, 4_000
@@ -41,7 +42,7 @@ class Levels(BaseModel):
     ) -> Self:
         """`sampler` is uncorrected, and `typical` holds the log level of each age."""
         people, origin = early_windows(panel.thinned(_PEOPLE), config.window)
-        if not len(people):
+        if len(people) < LEAST_PEOPLE:
             return cls()
         horizons, windows = np.arange(1, reach + 1), people.window(origin, config.window.years)
         draws = np.concat(
@@ -55,7 +56,7 @@ class Levels(BaseModel):
         draws /= usual[..., None]
 
         late = ~np.isnan(outcomes) & (horizons >= _PHASE_IN_YEARS)
-        found = cls(**_tail(draws[late], (outcomes / usual)[late]))
+        found = cls(**_tail(draws[late], np.where(late, outcomes / usual, np.nan)))
         cap = np.quantile(people.earnings[people.observed], 1 - _OUTLIERS)
         forecast = np.empty(outcomes.shape)
         for rows, block in people.batches(_AT_ONCE):
@@ -63,8 +64,8 @@ class Levels(BaseModel):
             forecast[rows] = (
                 (draws[rows] * np.exp(shift) * usual[rows, :, None]).clip(max=cap).mean(2)
             )
-        found.first_cohort = int(people.birth_year.min())
-        cohort = people.birth_year - found.first_cohort
+        first, last = shared_quantiles(people.birth_year, [0, 1]).round().astype(int).tolist()
+        found.first_cohort, cohort = first, people.birth_year.clip(first, last) - first
         found.cohort_shifts = _by_cohort(forecast, outcomes.clip(max=cap), cohort)
         return found
 
@@ -76,11 +77,11 @@ class Levels(BaseModel):
 
 
 def _tail(draws: np.ndarray, outcomes: np.ndarray) -> dict[str, list[float]]:
-    """Shifts that give the draws' top tenth the shape of the outcomes'."""
-    levels = 1 - _TAIL_SHARES[_TAIL_SHARES * len(outcomes) >= _TAIL_YEARS]
+    """Shifts that give the draws' top tenth the shape of the (N, H) outcomes'."""
+    levels = 1 - _TAIL_SHARES[_TAIL_SHARES * len(draws) >= _TAIL_YEARS]
     if not len(levels):
         return {}
-    forecast, real = (np.quantile(values, levels) for values in (draws, outcomes))
+    forecast, real = np.quantile(draws, levels), shared_quantiles(outcomes, levels)
     if min(forecast[0], real[0]) == 0:
         return {}
     shifts = np.log(real / forecast)

@@ -3,11 +3,11 @@
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from pydantic import BaseModel
 from scipy.special import ndtr, ndtri
 
 from saga.config import Config
+from saga.forecasters.disclosure import people_with, shared_quantiles
 from saga.forecasters.neural.plus.levels import Levels
 from saga.forecasters.neural.plus.splines import age_knots, hats
 from saga.forecasters.vocabulary import Vocabulary
@@ -17,7 +17,7 @@ from saga.panel.selection import supported_ages
 
 _KNOT_SPACING = 0.5
 _LAST_KNOT = 3.0  # further out the map would steepen, and turn small errors into huge earnings
-_BEYOND_LAST_KNOT = 30  # values, so that no knot is one person's extreme
+_BEYOND_LAST_KNOT = 30  # values, so that the outer knots are steady
 _LEAST_SLOPE = 0.05  # of log earnings in the score; keeps tied values invertible
 _TAIL_SLOPE = 1.25  # at most, above the last knot; keeps the mean finite in practice
 _FAR = 16.0
@@ -35,20 +35,23 @@ class Scale(BaseModel):
 
     @staticmethod
     def _knots(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        limit = np.clip(-ndtri(min(_BEYOND_LAST_KNOT / len(sample), 0.5)), 1, _LAST_KNOT)
+        """From (N, T) values with NaN for unknown."""
+        beyond = _BEYOND_LAST_KNOT / np.count_nonzero(~np.isnan(sample))
+        limit = np.clip(-ndtri(min(beyond, 0.5)), 1, _LAST_KNOT)
         count = int(limit / _KNOT_SPACING)
         scores = np.arange(-count, count + 1) * _KNOT_SPACING
-        return np.quantile(sample, ndtr(scores)), scores
+        return shared_quantiles(sample, ndtr(scores)), scores
 
     @classmethod
     def of_covariate(cls, values: np.ndarray) -> Self:
         """Flat beyond the outer knots, so that outliers do no harm. Ties share one score."""
         known = values[~np.isnan(values)].astype(np.float64)
-        if np.isfinite(values).any(axis=1).sum() < LEAST_PEOPLE:  # knots would be their values
+        if people_with(values) < LEAST_PEOPLE:  # knots would be their values
             return cls(values=[0.0], scores=[0.0])
-        knots = np.unique(cls._knots(known)[0])
+        knots = np.unique(cls._knots(values)[0])
         ranks = np.array([(known < k).mean() + (known <= k).mean() for k in knots]) / 2
-        return cls(values=knots.tolist(), scores=ndtri(ranks).tolist())
+        edge = 0.5 / len(known)  # a rounded knot may lie beyond every value
+        return cls(values=knots.tolist(), scores=ndtri(ranks.clip(edge, 1 - edge)).tolist())
 
     @classmethod
     def of_log_earnings(cls, logs: np.ndarray) -> Self:
@@ -87,11 +90,11 @@ class Statistics(BaseModel):
     @classmethod
     def learn(cls, panel: Panel, config: Config) -> Self:
         panel = panel.thinned(_MAX_PEOPLE)
-        logs, age = np.log(panel.earnings[panel.earnings > 0]), panel.ages[panel.earnings > 0]
+        logs = np.log(np.where(panel.earnings > 0, panel.earnings, np.nan))
         ages = supported_ages(panel)
         basis = hats(age_knots(*ages))
-        typical = _fit_medians(basis, age, logs)
-        excess = logs - (basis @ typical)[age]
+        typical = _fit_medians(basis, panel.ages, logs)
+        excess = logs - (basis @ typical).take(panel.ages, mode="clip")
         earnings = Scale.of_log_earnings(excess)
         before = panel.at(panel.earnings, panel.years - 1)
         idle = year_effects(panel, 1.0 * (panel.earnings == 0))
@@ -127,9 +130,14 @@ class Statistics(BaseModel):
 
 
 def _fit_medians(basis: np.ndarray, age: np.ndarray, logs: np.ndarray) -> np.ndarray:
-    """Coefficients of a curve through the medians by age, level where an age has no data."""
-    by_age = pd.Series(logs).groupby(age).agg(["median", "size"])
-    root = np.sqrt(by_age["size"].to_numpy())
+    """Coefficients of a curve through the medians by age, level where an age has few people."""
+    age, known = age[~np.isnan(logs)], logs[~np.isnan(logs)]
+    people = np.bincount(age)
+    common = np.flatnonzero(people >= LEAST_PEOPLE)
+    if not len(common):
+        return shared_quantiles(logs, [0.5]).repeat(basis.shape[1])
+    medians = np.concat([shared_quantiles(known[age == x], [0.5]) for x in common])
+    root = np.sqrt(people[common])
     steps = np.diff(np.eye(basis.shape[1]), axis=0)
-    design = np.vstack([basis[by_age.index] * root[:, None], steps])
-    return np.linalg.lstsq(design, np.r_[by_age["median"] * root, np.zeros(len(steps))])[0]
+    design = np.vstack([basis[common] * root[:, None], steps])
+    return np.linalg.lstsq(design, np.r_[medians * root, np.zeros(len(steps))])[0]

@@ -7,14 +7,14 @@ import pandas as pd
 from pydantic import BaseModel
 
 from saga.config import Config
+from saga.forecasters.disclosure import people_with, shared_quantiles
 from saga.forecasters.quantile_curve import log_ceiling
 from saga.forecasters.vocabulary import Vocabulary
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 from saga.panel.scales import paper_scale
 from saga.panel.selection import supported_ages
 
 _MAX_PEOPLE = 200_000
-_LEAST_YEARLY_VALUES = 10
 
 
 def numbers(panel: Panel, names: list[str]) -> np.ndarray:
@@ -38,12 +38,15 @@ class Statistics(BaseModel):
     def learn(cls, panel: Panel, config: Config) -> Self:
         panel = panel.thinned(_MAX_PEOPLE)
         names = list(config.panel.continuous)
-        values = pd.DataFrame(numbers(panel, names)[panel.present], dtype=np.float64)
+        columns = (_trimmed(x)[panel.present] for x in np.moveaxis(numbers(panel, names), -1, 0))
+        values = pd.DataFrame(dict(enumerate(columns)), dtype=np.float64)
         years = panel.years[panel.present]
+        people = np.bincount(years)
+        common = np.flatnonzero(people >= people.max().clip(max=LEAST_PEOPLE))
         by_year = values.groupby(years)
         means, spreads = (
-            statistic.where(by_year.count() >= _LEAST_YEARLY_VALUES)
-            .reindex(range(years.min(), years.max() + 1))
+            statistic.where(by_year.count() >= LEAST_PEOPLE)
+            .reindex(range(common[0], common[-1] + 1))
             .interpolate(limit_direction="both")
             .fillna(pooled)
             .fillna(0)
@@ -57,12 +60,19 @@ class Statistics(BaseModel):
             vocabulary=Vocabulary.learn(panel, config.panel.categorical),
             demographics=[n for n in config.panel.categorical if _is_fixed(panel.categorical[n])],
             ages=supported_ages(panel),
-            first_year=years.min(),
+            first_year=common[0],
             means=means.to_numpy().tolist(),
             spreads=spreads.where(spreads > 0, 1).to_numpy().tolist(),
-            target_mean=values[0].mean(),
+            target_mean=np.nanmean(paper_scale(panel.earnings)),
             target_max=log_ceiling(panel),
         )
+
+
+def _trimmed(values: np.ndarray) -> np.ndarray:
+    """(N, T) without the extremes, since a mean and a spread would give a lone outlier away."""
+    if people_with(values) < LEAST_PEOPLE:
+        return np.full_like(values, np.nan)
+    return values.clip(*shared_quantiles(values, [0, 1]))
 
 
 def _is_fixed(codes: np.ndarray) -> bool:
