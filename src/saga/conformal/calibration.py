@@ -10,6 +10,8 @@ import pandas as pd
 from pydantic import BaseModel
 
 from saga.config import MAX_HORIZON
+from saga.conformal.cells import groups_of
+from saga.conformal.scope import Scope, Seen
 from saga.conformal.scores import SCORES
 from saga.conformal.thresholds import LEVELS, Thresholds
 from saga.forecasters.predictor import Block, Predictor
@@ -17,40 +19,17 @@ from saga.panel.data import Panel
 from saga.panel.selection import backtests
 from saga.progress import log
 
-_LEAST_PATHS = 100  # with fewer than this, and than in calibration, thresholds do not carry over
 _MAX_PEOPLE = 150_000  # they fix overall coverage to a tenth of a point
 
 
 @dataclass(frozen=True)
 class Intervals:
+    """Shapes are those of annual intervals. For sums, all are (N,)."""
+
     lower: np.ndarray  # (LEVELS, N, H)
     upper: np.ndarray
     basis: np.ndarray  # (N, H) the kind of cell whose thresholds were used, or "none"
-
-
-class Scope(BaseModel):
-    """The forecasts that thresholds carry over to."""
-
-    paths: int = 0
-    min_observed: int = 0
-    oldest_age: int = 0
-    groups: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, predictor: Predictor) -> Self:
-        config = predictor.config
-        return cls(
-            paths=min(config.sampling.paths, _LEAST_PATHS),
-            min_observed=config.window.min_observed,
-            oldest_age=predictor.oldest_age,
-            groups=config.panel.groups,
-        )
-
-    def holds(self, block: Block, horizon: np.ndarray, paths: int) -> np.ndarray:
-        """(N,) true for the people whose forecast this far ahead is within the scope."""
-        windows = block.windows
-        full = windows.observed.sum(axis=1) >= self.min_observed
-        return full & (windows.ages[:, -1] + horizon <= self.oldest_age) & (paths >= self.paths)
+    calibrated: np.ndarray  # (N, H) true where the guarantee holds
 
 
 class Calibration(BaseModel):
@@ -70,16 +49,17 @@ class Calibration(BaseModel):
         config, people = predictor.config, people.thinned(_MAX_PEOPLE)
         log.info("calibrating on %s people", f"{len(people):,}")
         thresholds: dict[str, dict[int, Thresholds]] = {name: {} for name in scores}
-        for selection, seen in backtests(people, config.window, horizons, people):
-            blocks = predictor.blocks(selection, int(seen.max()), "calibrating")
-            scored = (_score(predictor, block, seen, scores) for block in blocks)
+        seen = Seen(people, Scope.of(predictor))
+        for selection, ahead in backtests(people, config.window, horizons, people):
+            blocks = predictor.blocks(selection, int(ahead.max()), "calibrating")
+            scored = (_score(predictor, block, ahead, scores, seen) for block in blocks)
             values, known, weights, groups, income = map(np.concat, zip(*scored, strict=True))
-            for (k, horizon), (j, name) in product(enumerate(seen.tolist()), enumerate(scores)):
+            for (k, horizon), (j, name) in product(enumerate(ahead.tolist()), enumerate(scores)):
                 rows = known[:, k]
-                about = weights[rows], groups[rows], income[rows]
+                about = weights[rows, k], groups[rows], income[rows]
                 if fitted := Thresholds.fit(values[rows, k, j], *about):
                     thresholds[name][horizon] = fitted
-        return cls(scope=Scope.of(predictor), thresholds=thresholds)
+        return cls(scope=seen.scope(), thresholds=thresholds)
 
     def table(self) -> pd.DataFrame:
         """One row for each score, horizon, cell and level."""
@@ -87,7 +67,11 @@ class Calibration(BaseModel):
             {"score": score, "horizon": horizon, "cell": cell, "level": level, "threshold": value}
             for score, by_horizon in self.thresholds.items()
             for horizon, fitted in by_horizon.items()
-            for cell, values in fitted.cells.items()
+            for cell, values in [
+                ("all", fitted.pooled),
+                *((x.name, x.values) for x in fitted.cells),
+            ]
+            if values
             for level, value in zip(LEVELS, values, strict=True)
         )
 
@@ -98,29 +82,36 @@ class Calibration(BaseModel):
         scorer = SCORES[score](draws)
         values = np.tile([scorer.neutral(level) for level in LEVELS], (*draws.shape[:2], 1))
         basis = np.full(draws.shape[:2], "none", dtype=object)
-        groups, income = block.groups(self.scope.groups), block.income
+        calibrated = self.scope.holds(block, horizons, draws.shape[2])
+        groups, income = groups_of(block.windows, self.scope.groups), block.income
         for k, horizon in enumerate(horizons):
             if fitted := self.thresholds.get(score, {}).get(horizon):
-                rows = self.scope.holds(block, horizon, draws.shape[2])
-                values[rows, k], basis[rows, k] = fitted.lookup(groups[rows], income[rows])
+                rows = np.flatnonzero(calibrated[:, k])
+                found = fitted.lookup(groups[rows], income[rows])
+                values[rows, k], basis[rows, k], calibrated[rows, k] = found
+            else:
+                calibrated[:, k] = False
         bounds = [scorer.interval(values[..., k], level) for k, level in enumerate(LEVELS)]
         lower, upper = np.stack(bounds, axis=1)
         # Levels are calibrated one by one; widening keeps them nested and loses no coverage.
-        return Intervals(np.minimum.accumulate(lower), np.maximum.accumulate(upper), basis)
+        lower, upper = np.minimum.accumulate(lower), np.maximum.accumulate(upper)
+        return Intervals(lower, upper, basis, calibrated)
 
 
 def _score(
-    predictor: Predictor, block: Block, horizons: np.ndarray, names: Sequence[str]
+    predictor: Predictor, block: Block, horizons: np.ndarray, names: Sequence[str], seen: Seen
 ) -> tuple[np.ndarray, ...]:
-    """Scores (N, H, names, LEVELS), where they are known (N, H), and weight, groups and income."""
+    """Scores (N, H, names, LEVELS), where they are known and their weights (N, H), and groups
+    and income (N,)."""
     draws = predictor.marginals(block, horizons)
     outcomes = block.people.earnings_after(block.origin, horizons)
     scorers = [SCORES[name](draws) for name in names]
     values = np.array([[s.of(np.nan_to_num(outcomes), x) for x in LEVELS] for s in scorers])
+    known = ~np.isnan(outcomes)
     return (
         values.transpose(2, 3, 0, 1),
-        ~np.isnan(outcomes),
-        block.windows.latest_weight(),
-        block.groups(predictor.config.panel.groups),
+        known,
+        seen.weigh(block, horizons, known),
+        groups_of(block.windows, predictor.config.panel.groups),
         block.income,
     )

@@ -107,7 +107,7 @@ class Scorer:
         for name in self.calibration.thresholds:
             variants[name] = self.calibration.intervals(name, block, horizons, draws)
         for variant, found in variants.items():
-            blank = np.where((found.basis == "none") & (variant != "raw"), np.nan, 0)
+            blank = np.where(~found.calibrated & (variant != "raw"), np.nan, 0)
             for level, lower, upper in zip(LEVELS, found.lower, found.upper, strict=True):
                 inside = (lower * (1 - _ROUNDING) <= outcomes) & (
                     outcomes <= upper * (1 + _ROUNDING)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from saga.conformal.calibration import Calibration
+from saga.conformal.calibration import Calibration, Intervals
 from saga.conformal.draws import quantiles, zero_share
 from saga.conformal.thresholds import LEVELS
 from saga.forecasters.predictor import Block
@@ -43,13 +43,13 @@ def annual_table(part: Part, calibration: Calibration, levels: tuple[float, ...]
     for level, lower, upper in zip(LEVELS, intervals.lower, intervals.upper, strict=True):
         columns[f"lower_{level * 100:.0f}"] = lower[wanted]
         columns[f"upper_{level * 100:.0f}"] = upper[wanted]
-    return pa.table(columns | _marks(intervals.basis[wanted]))
+    return pa.table(columns | _marks(intervals, wanted))
 
 
-def _marks(basis: np.ndarray) -> dict[str, pa.Array]:
+def _marks(intervals: Intervals, rows: np.ndarray | slice) -> dict[str, pa.Array]:
     return {
-        "calibrated": pa.array(basis != "none"),
-        "calibrated_within": pa.array(basis, pa.string()),
+        "calibrated": pa.array(intervals.calibrated[rows]),
+        "calibrated_within": pa.array(intervals.basis[rows], pa.string()),
     }
 
 
@@ -61,16 +61,16 @@ def _moments(draws: np.ndarray, levels: tuple[float, ...]) -> dict[str, np.ndarr
 def lifetime_table(part: Part, calibration: SumCalibration, levels: tuple[float, ...]) -> pa.Table:
     lifetimes = part.lifetimes
     past, futures = lifetimes.past(), np.sort(lifetimes.future(part.draws))
-    lower, upper, basis = calibration.interval(part.block, lifetimes, futures)
+    interval = calibration.interval(part.block, lifetimes, futures)
     columns = {
         "person_id": pa.array(part.block.people.ids),
         "first_age": lifetimes.first_age,
         "last_age": lifetimes.last_age,
         "filled_share": lifetimes.filled_share,
         **_moments(past[:, None] + futures, levels),
-        "lower_90": past + lower,
-        "upper_90": past + upper,
-        **_marks(basis),
+        "lower_90": past + interval.lower,
+        "upper_90": past + interval.upper,
+        **_marks(interval, slice(None)),
     }
     return pa.table(columns).filter(~lifetimes.empty)
 

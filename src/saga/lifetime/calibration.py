@@ -8,8 +8,10 @@ import numpy as np
 from pydantic import BaseModel
 
 from saga.config import MAX_AGE
-from saga.conformal.calibration import Scope
+from saga.conformal.calibration import Intervals
+from saga.conformal.cells import groups_of
 from saga.conformal.draws import quantiles
+from saga.conformal.scope import Scope, Seen
 from saga.conformal.scores import RankScore
 from saga.conformal.thresholds import LEVELS, Thresholds
 from saga.forecasters.predictor import Block, Predictor
@@ -27,6 +29,7 @@ class SumCalibration(BaseModel):
 
     scope: Scope = Scope()
     discount_rate: float = 0.0
+    first_age: int | None = None  # format 1 did not keep it
     thresholds: dict[int, Thresholds] = {}
 
     @classmethod
@@ -36,40 +39,49 @@ class SumCalibration(BaseModel):
             predictor.config.override({"sampling": {"paths": scope.paths}})
         )
         people = people.thinned(_MAX_PEOPLE)
-        found = defaultdict(list)
+        found, seen = defaultdict(list), Seen(people, scope)
         for selection, spans in _plans(people, predictor):
             for block in predictor.blocks(selection, spans[-1], "calibrating sums"):
-                for span, columns in _score(predictor, block, spans).items():
+                for span, columns in _score(predictor, block, spans, seen).items():
                     found[span].append(columns)
         fitted = {
             span: Thresholds.fit(*map(np.concat, zip(*parts, strict=True)))
             for span, parts in sorted(found.items())
         }
         return cls(
-            scope=scope,
+            scope=seen.scope(),
             discount_rate=predictor.config.lifetime.discount_rate,
+            first_age=predictor.config.lifetime.first_age,
             thresholds={span: x for span, x in fitted.items() if x},
         )
 
-    def interval(
-        self, block: Block, lifetimes: Lifetimes, futures: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """(N,) bounds for the simulated part of the sum, from its sorted draws (N, M), and
-        the kind of cell that calibrated them. With "none", they are central quantiles."""
+    def interval(self, block: Block, lifetimes: Lifetimes, futures: np.ndarray) -> Intervals:
+        """(N,) bounds for the simulated part of the sum, from its sorted draws (N, M).
+
+        Without thresholds, they are central quantiles.
+        """
         spans, threshold = lifetimes.last_age - lifetimes.origin_age, np.full(len(futures), np.nan)
-        basis = np.full(len(futures), "none", dtype=object)
-        if lifetimes.config.discount_rate == self.discount_rate:
-            within = self.scope.holds(block, spans, futures.shape[1])
-            labels, income = block.groups(self.scope.groups), block.income
-            for span in self.thresholds.keys() & set(spans.tolist()):
-                rows = within & (spans == span)
-                values, basis[rows] = self.thresholds[span].lookup(labels[rows], income[rows])
-                threshold[rows] = values[:, LEVELS.index(LEVEL)]
+        basis, calibrated = np.full(len(futures), "none", object), np.zeros(len(futures), bool)
+        within = self.scope.holds(block, spans[:, None], futures.shape[1])[:, 0]
+        within &= self._weighs_alike(lifetimes)
+        groups, income = groups_of(block.windows, self.scope.groups), block.income
+        for span in self.thresholds.keys() & set(spans.tolist()):
+            rows = within & (spans == span)
+            found = self.thresholds[span].lookup(groups[rows], income[rows])
+            values, basis[rows], calibrated[rows] = found
+            threshold[rows] = values[:, LEVELS.index(LEVEL)]
         raw = quantiles(futures, ((1 - LEVEL) / 2, (1 + LEVEL) / 2))
         lower, upper = np.where(
             basis != "none", RankScore(futures).interval(np.nan_to_num(threshold), LEVEL), raw
         )
-        return lower, upper, basis
+        return Intervals(lower, upper, basis, calibrated)
+
+    def _weighs_alike(self, lifetimes: Lifetimes) -> np.ndarray:
+        """(N,) true where the simulated years count as they would have in calibration."""
+        config = lifetimes.config
+        fitted = config.first_age if self.first_age is None else self.first_age
+        then, now = (np.maximum(lifetimes.origin_age + 1, x) for x in (fitted, config.first_age))
+        return (then == now) & (config.discount_rate == self.discount_rate)
 
 
 def _plans(people: Panel, predictor: Predictor) -> list[tuple[Selection, range]]:
@@ -95,7 +107,9 @@ def _plans(people: Panel, predictor: Predictor) -> list[tuple[Selection, range]]
     return plans
 
 
-def _score(predictor: Predictor, block: Block, spans: range) -> dict[int, tuple[np.ndarray, ...]]:
+def _score(
+    predictor: Predictor, block: Block, spans: range, seen: Seen
+) -> dict[int, tuple[np.ndarray, ...]]:
     """By span, the arguments of `Thresholds.fit` for the people who were followed that long."""
     people, config, horizons = block.people, predictor.config, np.arange(1, spans[-1] + 1)
     followed = (people.last_observed - block.origin).clip(max=spans[-1])
@@ -105,11 +119,14 @@ def _score(predictor: Predictor, block: Block, spans: range) -> dict[int, tuple[
     actual = people.at(interpolate(people.earnings), block.origin[:, None] + horizons, 0)
     outcomes = (factors * actual[:, : paths.shape[1]]).cumsum(axis=1)
     sums = (factors[..., None] * paths).cumsum(axis=1)
-    about = block.windows.latest_weight(), block.groups(config.panel.groups), block.income
-    found = {}
-    for span in spans[: max(paths.shape[1] - spans[0] + 1, 0)]:
-        rows = (followed >= span) & (factors[:, span - 1] > 0)
+    summed = horizons[: paths.shape[1]]
+    known = (followed[:, None] >= summed) & (factors > 0) & (summed >= spans[0])
+    weights = seen.weigh(block, summed, known)
+    groups, income = groups_of(block.windows, config.panel.groups), block.income
+    found: dict[int, tuple[np.ndarray, ...]] = {}
+    for span in summed[spans[0] - 1 :].tolist():
+        rows = known[:, span - 1]
         score = RankScore(np.sort(sums[rows, span - 1]))
         values = np.column_stack([score.of(outcomes[rows, span - 1], x) for x in LEVELS])
-        found[span] = (values, *(column[rows] for column in about))
+        found[span] = values, weights[rows, span - 1], groups[rows], income[rows]
     return found

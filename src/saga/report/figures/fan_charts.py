@@ -65,7 +65,7 @@ def draw(runs: list[Run]) -> Figure:
             clip_on=False,
             label="Outcome",
         )
-        if len(raw := ages[shown & (intervals.basis[k] == "none")]):
+        if len(raw := ages[shown & ~intervals.calibrated[k]]):
             strip = {"transform": axes.get_xaxis_transform(), "color": GREY, "marker": "|"}
             axes.plot(raw, np.full(len(raw), 0.985), ls="", label="Not calibrated", **strip)
         axes.set(title=f"Income percentile {_PERCENTILES[k]}", ylim=(0, 1.05 * axes.get_ylim()[1]))
