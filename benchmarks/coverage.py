@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from saga.conformal.calibration import Calibration, Scope
+from saga.conformal.cells import groups_of
 from saga.conformal.scores import RankScore
 from saga.conformal.thresholds import LEVELS, Thresholds, quintile, quintile_edges
 from saga.forecasters.predictor import Block, Predictor
@@ -49,7 +50,7 @@ def main(people, splits):
     config = Settings(ROOT, {"sampling": {"paths": 500}}, ROOT).resolve({})
     blocks, draws, outcomes = zip(*forecast(config, round(1.16 * people)), strict=True)
     names = config.panel.groups
-    groups = np.concat([block.groups(names) for block in blocks])
+    groups = np.concat([groups_of(block.windows, names) for block in blocks])
     income = np.concat([block.income for block in blocks])
     labels = {n: np.concat([block.windows.latest_label(n) for block in blocks]) for n in names}
     labels |= {"quintile": quintile(income, quintile_edges(income)), "all": np.zeros(len(income))}

@@ -64,7 +64,8 @@ def test_lifetime_intervals_cover_where_sums_can_be_observed_and_are_marked_else
 
 def test_new_labels_count_as_missing_and_letter_case_does_not_matter(model, people, caplog):
     def annual(industry):
-        return model.forecast(people.assign(industry=industry), horizon=2).annual
+        confirmed = {"panel": {"confirmed": ["industry"]}}
+        return model.forecast(people.assign(industry=industry), horizon=2, config=confirmed).annual
 
     assert_frame_equal(annual(people["industry"].str.upper()), annual(people["industry"]))
     assert not caplog.text
@@ -132,6 +133,20 @@ def test_a_forecast_does_not_depend_on_the_order_or_on_other_people(
             assert_frame_equal(getattr(alone, table), theirs, rtol=1e-3)
 
 
+def test_a_forecasts_own_compute_settings_are_applied(model, people, tmp_path):
+    model.save(tmp_path)
+    coarse = {"precision": "bfloat16"}
+    found = model.forecast(people, horizon=2, config={"compute": coarse}).annual
+    assert_frame_equal(found, saga.load(tmp_path, coarse).forecast(people, horizon=2).annual)
+    assert not found.equals(model.forecast(people, horizon=2).annual)
+
+
+def test_saving_harms_no_input(model, people, tmp_path):
+    people.to_parquet(tmp_path / "part.parquet")
+    with pytest.raises(SagaError, match="is the input"):
+        model.forecast(tmp_path, horizon=1).save(tmp_path)
+
+
 def test_growth_scales_only_the_years_after_the_panel(model, people):
     flat, growing = (
         model.forecast(people, origin=2013, horizon=4, config={"economy": {"growth": g}}).annual
@@ -143,9 +158,11 @@ def test_growth_scales_only_the_years_after_the_panel(model, people):
 def test_nobody_disappears_silently(model, people):
     frame = people[(people["person_id"] != 700_000) | (people["year"] < 2002)].copy()
     frame.loc[frame["person_id"] == 700_001, "birth_year"] = 1930
+    frame["birth_year"] = frame["birth_year"].mask(frame["person_id"] == 700_002)
     forecast = model.forecast(frame)
     reasons = forecast.excluded.set_index("person_id")["reason"]
     assert "window.min_observed" in reasons[700_000]
+    assert reasons[700_002] == "no age in any year"
     assert "start at age 70 and end at 55" in reasons[700_001]
     assert sorted([*reasons.index, *forecast.lifetime["person_id"]]) == sorted(
         set(frame["person_id"])
@@ -172,7 +189,9 @@ def test_a_fit_or_forecast_that_could_give_nothing_is_refused(model, people):
 
 def test_years_between_biennial_waves_move_with_their_neighbours(simulate, small_settings):
     frame = simulate(600, 1).query("year % 2 == 1 and earnings > 0")
-    model = saga.fit(frame, small_settings | {"training": {"steps": 100}})
+    model = saga.fit(
+        frame, small_settings | {"training": {"steps": 100}, "panel": {"absent": "unknown"}}
+    )
     paths = model.forecast(frame[frame["person_id"] == 100_001], horizon=4, paths=500).paths
     ranks = paths.pivot(index="path", columns="year", values="earnings").corr("spearman")
     assert np.diag(ranks, 1).min() > 0.25
@@ -210,11 +229,14 @@ def test_damaged_and_newer_models_are_refused(model, tmp_path):
         saga.load(tmp_path)
 
 
-def test_a_missing_file_or_weights_of_another_shape_are_damage(model, tmp_path):
+def test_a_missing_file_or_an_edited_config_is_damage(model, tmp_path):
     model.save(tmp_path)
     manifest = json.loads((tmp_path / "model.json").read_text())
     manifest["config"]["model"]["width"] = 32
     (tmp_path / "model.json").write_text(json.dumps(manifest))
+    with pytest.raises(SagaError, match=r"damaged: the config in model\.json was edited"):
+        saga.load(tmp_path)
+    (tmp_path / "model.json").write_text(json.dumps(manifest | {"format_version": 1}))
     with pytest.raises(SagaError, match="damaged: its weights do not fit"):
         saga.load(tmp_path)
     (tmp_path / "sums.json").unlink()
@@ -279,6 +301,8 @@ def test_a_foreign_file_is_never_overwritten(model, people, tmp_path):
         ({"origin": 1950}, "nobody can be forecast"),
         ({"origin": "latest"}, r"window\.origin"),
         ({"config": {"window": {"years": 8}}}, "needs a new fit"),
+        ({"config": {"gkos": {"particles": 9}}}, "'gkos' differs"),
+        ({"config": {"training": {"steps": 9}}}, r"'training\.steps' differs"),
         ({"config": {"lifetime": {"discount": 0}}}, "did you mean 'discount_rate'"),
     ],
 )

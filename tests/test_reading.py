@@ -250,3 +250,17 @@ def test_na_is_a_label_where_the_format_has_nulls(tmp_path):
     assert (typed.ids[0], typed.latest_label("country").tolist()) == ("NA", ["NA", "", "", "SE"])
     assert text.latest_label("country").tolist() == ["", "", "", "SE"]
     assert_array_equal(typed.earnings[:, 0], [NAN, 1, 2, 3])
+
+
+def test_a_row_of_totals_is_not_a_person_without_an_age():
+    frame = pd.DataFrame({"person_id": ["1", "2", "Total"], "birth_year": [1970, 1980, None]})
+    with pytest.raises(SagaError, match="person Total has no age; remove totals"):
+        build_panel(frame.assign(earnings_2000=[10, 20, 30]), PanelConfig())
+
+
+def test_labels_differ_by_leading_zeros_but_not_by_the_kind_of_space():
+    county = ["0114", "114", "Malmö stad", "Malmö\xa0stad"]
+    frame = pd.DataFrame({"person_id": range(4), "county": county})
+    config = PanelConfig(categorical=["county"], missing={"county": ["0114"]})
+    panel = build_panel(frame.assign(year=2000, birth_year=1970, earnings=500), config)
+    assert panel.latest_label("county").tolist() == ["", "114", "Malmö stad", "Malmö stad"]

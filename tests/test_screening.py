@@ -158,7 +158,11 @@ def test_every_interface_refuses_before_it_fits_or_samples(clean, model, small_s
 @pytest.mark.parametrize(
     ("change", "message", "settled"),
     [
-        ({"earnings": lambda f: f["earnings"] / 1000}, r"typically 0\.00[01]", {"multiply": {"earnings": 1e3}}),
+        (
+            {"earnings": lambda f: f["earnings"] / 1000},
+            r"typically 0\.00[01]",
+            {"multiply": {"earnings": 1e3}},
+        ),
         (
             {"earnings": lambda f: f["earnings"] * 100},
             r"multiply",

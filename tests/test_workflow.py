@@ -101,7 +101,11 @@ def test_long_horizons_are_scored_on_sealed_years_but_never_calibrated_on_them(s
 def test_the_release_forecasts_its_own_mirror(smoke):
     release = smoke / "results/release"
     mirror = pd.read_parquet(release / "mirror.parquet").head(300)
-    assert saga.load(release).forecast(mirror, horizon=2).annual["calibrated"].all()
+    annual = saga.load(release).forecast(mirror, horizon=2).annual.merge(mirror)
+    age = annual["year"] - annual["birth_year"] - annual["horizon"]
+    assert (annual["calibrated_within"] != "none")[age == 25].all()
+    assert (age == 25).any()
+    assert not annual["calibrated"][age > 30].any()
     assert set(pd.read_csv(release / "calibration.csv")["level"]) == {0.5, 0.8, 0.9, 0.95}
 
 

@@ -5,7 +5,7 @@ import json
 import operator
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import pandas as pd
 from saga.config import Config, ConfigLike, Origin, Training, load_config, merge, read_yaml
 from saga.conformal.calibration import Calibration
 from saga.errors import SagaError
-from saga.files import exists, reason
+from saga.files import exists, input_paths, reason
 from saga.forecast import QUANTILES, Forecast
 from saga.forecasters.predictor import Predictor
 from saga.forecasters.registry import forecaster_class
@@ -56,6 +56,7 @@ class Model:
     predictor: Predictor
     calibration: Calibration
     sums: SumCalibration
+    inputs: tuple[Path, ...] = ()  # of the fit, which saving must not harm
 
     @classmethod
     def calibrated(cls, predictor: Predictor, people: Panel) -> Model:
@@ -102,14 +103,17 @@ class Model:
             )
         )
         reading = predictor.config.panel.model_copy(update={} if weighted else {"weight": None})
-        people = load_panel(panel, reading, predictor.top_codes, pooled=weighted)
+        people = load_panel(
+            panel, reading, predictor.top_codes, weighted, predictor.config.window.origin
+        )
         horizon = None if horizon is None else operator.index(horizon)
         levels = tuple(map(float, quantiles))
-        return Forecast(predictor, self.calibration, self.sums, people, horizon, levels)
+        inputs = input_paths(panel, config)
+        return Forecast(predictor, self.calibration, self.sums, people, horizon, levels, inputs)
 
     def save(self, directory: str | Path) -> None:
         """Write JSON and safetensors files that hold no ids and no person's record."""
-        with OutputFolder(directory, "model", FILES).writing() as folder:
+        with OutputFolder(directory, "model", FILES, self.inputs).writing() as folder:
             self.predictor.save(folder)
             (folder / "calibration.json").write_text(self.calibration.model_dump_json(), "utf-8")
             (folder / "sums.json").write_text(self.sums.model_dump_json(), "utf-8")
@@ -125,7 +129,7 @@ class Model:
 
 def fit(panel: PanelLike, config: ConfigLike = None) -> Model:
     """Train on some people of a long panel, and calibrate on others drawn at random."""
-    config = load_config(config)
+    inputs, config = input_paths(panel, config), load_config(config)
     people = load_panel(panel, config.panel)
     if not len(select(people.thinned(1_000), config.window).panel):
         select(people, config.window).require_anyone()
@@ -135,7 +139,8 @@ def fit(panel: PanelLike, config: ConfigLike = None) -> Model:
     train, validation, held_out = (
         members(people, split, name) for name in ("train", "validation", "calibration")
     )
-    return Model.calibrated(Predictor.fit(train, validation, config), held_out)
+    model = Model.calibrated(Predictor.fit(train, validation, config), held_out)
+    return replace(model, inputs=inputs)
 
 
 def load(directory: str | Path, compute: Mapping[str, str] | None = None) -> Model:

@@ -13,8 +13,8 @@ from saga.check.report import Report
 from saga.check.starter import starter_text
 from saga.config import ConfigLike, load_config
 from saga.errors import Doubt, SagaError
-from saga.files import exists
-from saga.outputs import atomic
+from saga.files import exists, input_paths, spare_inputs
+from saga.outputs import atomic, require_writable
 from saga.panel.build import Reading, assemble
 from saga.panel.doubts import Likely
 from saga.panel.read import errors_naming, open_table
@@ -32,8 +32,11 @@ def check_panel(
     Settings are guessed if there is no `config`, or if it leaves the columns unknown. If the panel
     cannot be read with the guesses, the starter is written all the same, to be corrected.
     """
-    if out is not None and exists(Path(out)):
-        raise SagaError(f"{out}: exists already; choose another name for the starter config")
+    if out is not None:
+        if exists(Path(out)):
+            raise SagaError(f"{out}: exists already; choose another name for the starter config")
+        spare_inputs([Path(out)], input_paths(panel))
+        require_writable(Path(out).parent)
     given = load_config(config)
 
     def naming() -> AbstractContextManager[None]:

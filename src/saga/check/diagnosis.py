@@ -8,9 +8,9 @@ import pandas as pd
 from saga.check.guess import Proposal
 from saga.check.report import Report
 from saga.config import MAX_HORIZON, Config
-from saga.conformal.thresholds import LEAST_IN_GROUP, LEVELS, conformal_threshold
+from saga.conformal.thresholds import bounded
 from saga.panel.build import Reading
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 from saga.panel.screening.overview import Overview
 from saga.panel.selection import (
     assign_splits,
@@ -34,8 +34,10 @@ def diagnose(reading: Reading, proposal: Proposal, starter: str) -> Report:
     if empty := [name for name, size in sizes.items() if not size]:
         warnings.append(f"a fit is impossible: nobody is left for {' or '.join(empty)}")
     train = panel.take(split == "train")
-    if len(train) and not (train.earnings > 0).any():
-        warnings.append("a fit is impossible: nobody in the train set has positive earnings")
+    if len(train) and (train.earnings > 0).any(axis=1).sum() < LEAST_PEOPLE:
+        warnings.append(
+            f"a fit is impossible: under {LEAST_PEOPLE} people to train on earn anything"
+        )
     oldest_age = supported_ages(train if train.observed.any() else panel)[1]
     if (last_age := config.lifetime.last_age) is not None and last_age > oldest_age:
         warnings.append(f"lifetime.last_age is {last_age}; the data support only {oldest_age}")
@@ -64,7 +66,7 @@ def diagnose(reading: Reading, proposal: Proposal, starter: str) -> Report:
         effective_people=None if weight is None else _effective(weight),
         excluded=_excluded(panel, config),
         split=sizes,
-        horizons=_horizons(panel.take(split == "calibration"), config),
+        horizons=_horizons(panel.take(split == "calibration"), config, oldest_age),
         oldest_age=oldest_age,
         warnings=warnings,
         unused=proposal.continuous + proposal.categorical,
@@ -91,7 +93,7 @@ def _excluded(panel: Panel, config: Config) -> dict[str, int]:
     return {reason: count for reason, count in counts.items() if count}
 
 
-def _horizons(people: Panel, config: Config) -> pd.DataFrame:
+def _horizons(people: Panel, config: Config, oldest_age: int) -> pd.DataFrame:
     """Counts the people whom calibration would score, and applies its rules to their weights."""
     found = []
     for selection, horizons in backtests(people, config.window, range(1, MAX_HORIZON + 1), people):
@@ -100,14 +102,12 @@ def _horizons(people: Panel, config: Config) -> pd.DataFrame:
         weight = pd.Series(windows.latest_weight())
         labels = [windows.latest_label(name) for name in config.panel.groups]
         for horizon, rows in zip(horizons.tolist(), known.T, strict=True):
-            cells = weight[rows].groupby([label[rows] for label in labels]) if labels else []
-            large = [_bounded(w) and np.count_nonzero(w) >= LEAST_IN_GROUP for _, w in cells]
-            found.append((horizon, int(rows.sum()), _bounded(weight[rows]), len(large), sum(large)))
+            counted = weight.where(windows.ages[:, -1] + horizon <= oldest_age, 0)[rows]
+            cells = counted.groupby([label[rows] for label in labels]) if labels else []
+            large = [bounded(w.to_numpy()) for _, w in cells]
+            enough = bounded(counted.to_numpy())
+            found.append((horizon, int(rows.sum()), enough, len(large), sum(large)))
     return pd.DataFrame(found, columns=_HORIZON_COLUMNS).astype({"calibrated": bool})
-
-
-def _bounded(weight: pd.Series) -> bool:
-    return conformal_threshold(np.zeros(len(weight)), max(LEVELS), weight.to_numpy()) < np.inf
 
 
 def _covariate_warnings(panel: Panel) -> list[str]:

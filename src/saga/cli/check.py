@@ -7,10 +7,8 @@ from typing import Annotated
 import typer
 
 from saga.cli.options import PanelArgument
-from saga.files import exists, input_paths, spare_inputs
 from saga.progress import show_progress
 lazy from saga.check import check_panel
-lazy from saga.outputs import require_writable
 
 
 def check(
@@ -22,9 +20,6 @@ def check(
 ) -> None:
     """Show what a panel holds and what a fit can calibrate, and write a starter config."""
     show_progress(False)
-    if out and not exists(out):  # `check_panel` refuses one that exists
-        spare_inputs([out], input_paths(panel))
-        require_writable(out.parent)
     report = check_panel(panel, config, out)
     if out:
         advice = f"Wrote {out}. Review it, then pass it to 'saga fit' with --config."

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from saga.config.section import Section
 
 Code = int | float | str
-Positive = Annotated[float, Field(gt=0)]
+Positive = Annotated[float, Field(gt=0, le=1e18)]
 Year = Annotated[int, Field(ge=1800, le=2200)]
 
 
@@ -32,9 +32,9 @@ class Columns(Section):
 
 
 class Prices(Section):
-    index: dict[int, Positive]
+    index: dict[Year, Positive]
     """The price level by year. Every year that has an amount must be listed."""
-    base_year: int
+    base_year: Year
     """The year whose prices all amounts, and so all forecasts, are expressed in."""
     columns: tuple[str, ...] = ()
     """Continuous covariates that are nominal too. Earnings are always converted."""
@@ -91,7 +91,7 @@ class PanelConfig(Section):
     age_year: Year | None = None
     """For ages without a year: the year of a wide panel's one age column, or of each person's
     first row in a long panel that has ages alone."""
-    confirmed: tuple[Year | str, ...] = ()
+    confirmed: tuple[Annotated[Year | str, Field(union_mode="left_to_right")], ...] = ()
     """What looks like a fault but is real: a year, `trend`, `outliers`, `unit`, `ages`, or the
     name of a covariate."""
     missing: dict[str, tuple[Code, ...]] = {}
@@ -102,9 +102,10 @@ class PanelConfig(Section):
     value_labels: bool = True
     """Name the categories of a Stata or SPSS file by their value labels. `false`: by code."""
     sheet: str | Annotated[int, Field(ge=1)] | None = None
-    """Sheet of a workbook, by name or by number from 1. `null`: the one with the panel."""
+    """Sheet of a workbook or frame of an R file, by name or by number from 1.
+    `null`: the one with the panel."""
     encoding: str = "utf-8"
-    """Text encoding of a file that does not state its own."""
+    """Text encoding of a file that states none, or the wrong one."""
     decimal: Literal[".", ","] | None = None
     """Decimal mark of numbers stored as text. `null`: whichever they leave no doubt about."""
 
@@ -156,4 +157,6 @@ class PanelConfig(Section):
         for name in named:
             if named.count(name) > 1:
                 raise ValueError(f"column '{name}' is named twice")
+        for code in {*self.not_missing} & {*self.missing_codes(self.columns.earnings)}:
+            raise ValueError(f"{code:g} is under both missing and not_missing")
         return self

@@ -42,6 +42,7 @@ class Forecast:
         panel: Panel,
         horizon: int | None,
         levels: tuple[float, ...],
+        inputs: tuple[Path, ...] = (),
     ) -> None:
         if horizon is not None and not 1 <= horizon <= MAX_HORIZON:
             raise SagaError(f"the horizon must be from 1 to {MAX_HORIZON} years, not {horizon}")
@@ -53,6 +54,7 @@ class Forecast:
                 "use fewer paths, or forecast the people in parts"
             )
         self._predictor, self._calibration, self._sums = predictor, calibration, sums
+        self.inputs = inputs  # files that saving must not harm
         self._horizon, self._levels = horizon, tuple(sorted(set(levels)))
         self._selection = select(panel, predictor.config.window)
         self._selection.require_anyone()
@@ -119,7 +121,7 @@ class Forecast:
 
     def save(self, directory: str | Path, paths: bool = False) -> None:
         """Write the tables, and with `paths` every simulated path, in bounded memory."""
-        with OutputFolder(directory, "forecast", FILES).writing() as folder:
+        with OutputFolder(directory, "forecast", FILES, self.inputs).writing() as folder:
             write_parquet((self._tables_of(part, paths) for part in self.stream()), folder)
             write_csv(self.excluded, folder / "excluded.csv")
             (folder / "forecast.json").write_text(json.dumps(self.assumptions, indent=2), "utf-8")

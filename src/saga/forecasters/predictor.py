@@ -1,6 +1,5 @@
 """A forecaster together with the economy that turns its draws into money."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -42,12 +41,6 @@ class Block:
         """(N,) mean earnings in the window."""
         return np.nanmean(self.windows.earnings, axis=1)
 
-    def groups(self, names: tuple[str, ...]) -> np.ndarray:
-        """(N,) each person's labels in these columns at the origin, as one JSON list."""
-        labels = [self.windows.latest_label(name) for name in names]
-        keys = [json.dumps([column[k] for column in labels]) for k in range(len(self.people))]
-        return np.array(keys, dtype=object)
-
 
 class _Stored(BaseModel):
     economy: Economy
@@ -70,8 +63,11 @@ class Predictor:
     @classmethod
     def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
         log.info("fitting %s on %s people", config.model.name, f"{len(train):,}")
-        if not (train.earnings > 0).any():
-            raise SagaError("nobody in the train set has positive earnings")
+        if (earners := (train.earnings > 0).any(axis=1).sum()) < LEAST_PEOPLE:
+            raise SagaError(
+                f"{earners} people in the train set have positive earnings, and a model of fewer "
+                f"than {LEAST_PEOPLE} would give their values away"
+            )
         rare = {  # their statistics would be individuals' values
             name: np.full_like(values, np.nan)
             for name, values in train.continuous.items()

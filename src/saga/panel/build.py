@@ -72,6 +72,7 @@ def assemble(table: Table, config: PanelConfig) -> Reading:
     birth_year = read_birth_years(rows, person, year, len(ids))
     ageless = ids[birth_year == 0]
     if len(ageless):
+        _refuse_totals(ageless, ids)
         person, year = _without_ageless(rows, birth_year > 0, person, year)
         ids, birth_year = ids[birth_year > 0], birth_year[birth_year > 0]
 
@@ -133,6 +134,13 @@ def _without_skipped(rows: Rows, year: np.ndarray) -> np.ndarray:
     listed = ", ".join(map(str, np.unique(year[skipped])))
     rows.notes.append(f"{skipped.sum():,} rows from {listed} were left out")
     return year[~skipped]
+
+
+def _refuse_totals(ageless: pd.Index, ids: pd.Index) -> None:
+    """A row of totals has no age either, but a word where nearly everyone else has a number."""
+    words = ageless[~ageless.astype("str").str.contains(r"\d")]
+    if len(words) and ids.astype("str").str.contains(r"\d").mean() >= 0.5:
+        raise SagaError(f"person {words[0]} has no age; remove totals and notes")
 
 
 def _without_ageless(rows: Rows, aged: np.ndarray, person: np.ndarray, year: np.ndarray) -> _Years:

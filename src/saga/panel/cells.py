@@ -225,6 +225,9 @@ def to_codes(
     text = to_text(pd.Series(values), missing, literal)
     text = text.str.replace(_ZERO_DECIMALS, r"\1", regex=True)
     text = text.str.lower().map(_TRUTH).fillna(text).astype("str").str.normalize("NFC")
+    text = text.str.replace("[\u00a0\u202f]", " ", regex=True)
+    if not is_numeric_dtype(values):  # among text, a code such as 0114 means only itself
+        missing = [code for code in missing if not re.fullmatch(r"0\d+", str(code))]
     if missing:
         text = text.mask(pd.to_numeric(text, errors="coerce").isin(_as_numbers(missing)))
     merged, labels = pd.factorize(text, sort=True)

@@ -130,17 +130,21 @@ class Panel:
             categorical={name: self.at(c, years, 0) for name, c in self.categorical.items()},
         )
 
-    def until(self, year: int) -> Self:
-        """The people seen by `year`, without their later years."""
+    def hiding_after(self, year: int) -> Self:
+        """Everyone, without their later years."""
         known = self.years <= year
-        cut = replace(
+        return replace(
             self,
             present=self.present & known,
             earnings=np.where(known, self.earnings, np.nan),
             continuous={name: np.where(known, x, np.nan) for name, x in self.continuous.items()},
             categorical={name: codes * known for name, codes in self.categorical.items()},
         )
-        return cut.take(cut.observed.sum(axis=1) > 0)
+
+    def until(self, year: int) -> Self:
+        """The people seen by `year`, without their later years."""
+        cut = self.hiding_after(year)
+        return cut.take(cut.observed.any(axis=1))
 
     def latest_weight(self) -> np.ndarray:
         """(N,) each person's most recent weight."""

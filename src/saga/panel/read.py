@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 import pyarrow as pa
 
 from saga.config import PanelConfig
-from saga.errors import SagaError
+from saga.errors import Doubt, SagaError
 from saga.files import reason
 from saga.panel.build import assemble
 from saga.panel.data import Panel
@@ -62,6 +62,8 @@ def errors_naming(path: str | Path, config: PanelConfig) -> Iterator[None]:
     """Turn whatever goes wrong with this file into one message that starts with its name."""
     try:
         yield
+    except Doubt as error:
+        raise Doubt(f"{path}: {error}", error.options) from error
     except (EOFError, BadZipFile, lzma.LZMAError, zlib.error, ZstdError) as error:
         raise SagaError(f"{path}: cannot be unpacked, and may be cut short: {error}") from error
     except (SagaError, OSError, MemoryError, UnicodeError, pa.ArrowException) as error:

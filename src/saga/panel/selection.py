@@ -9,7 +9,7 @@ import pandas as pd
 from saga.config import Config, Window
 from saga.errors import SagaError
 from saga.noise import keyed_uniform, person_keys
-from saga.panel.data import Panel
+from saga.panel.data import LEAST_PEOPLE, Panel
 from saga.progress import track
 
 SPLITS = ("train", "validation", "calibration", "test")
@@ -145,5 +145,6 @@ def _fails_paper_rules(panel: Panel, window: Window) -> np.ndarray:
 def supported_ages(panel: Panel) -> tuple[int, int]:
     """Youngest and oldest age with enough people observed to learn from."""
     people = np.bincount(panel.ages[panel.observed])
-    ages = np.flatnonzero(people >= min(_SUPPORTING_PEOPLE, people.max() / 2))
+    most = people.max()
+    ages = np.flatnonzero(people >= min(np.clip(most / 2, LEAST_PEOPLE, _SUPPORTING_PEOPLE), most))
     return int(ages[0]), int(ages[-1])

@@ -36,6 +36,7 @@ class Comparison:
     deciles: pd.DataFrame  # the same, by decile of lifetime earnings before tax
     schedules: dict[str, Schedule]  # by scenario, the baseline first
     assumptions: dict[str, Any]
+    inputs: tuple[Path, ...] = ()  # files that saving must not harm
 
     def markdown(self) -> str:
         """The tables, and what they rest on."""
@@ -46,7 +47,7 @@ class Comparison:
         return decile_chart(self.deciles, self.schedules[BASELINE].name)
 
     def save(self, directory: str | Path) -> None:
-        with OutputFolder(directory, "tax", FILES).writing() as folder:
+        with OutputFolder(directory, "tax", FILES, self.inputs).writing() as folder:
             write_csv(self.summary, folder / "summary.csv", "%.10g")
             write_csv(self.deciles, folder / "deciles.csv", "%.10g")
             (folder / "report.md").write_text(self.markdown(), "utf-8")
@@ -98,7 +99,9 @@ def compare(
     table.insert(3, "unit", table["metric"].map(units))
     everyone = table["decile"] == 0
     summary = table[everyone].drop(columns="decile").reset_index(drop=True)
-    return Comparison(summary, table[~everyone].reset_index(drop=True), schedules, assumptions)
+    deciles = table[~everyone].reset_index(drop=True)
+    inputs = (*forecast.inputs, *(file for rules in schedules.values() for file in rules.files))
+    return Comparison(summary, deciles, schedules, assumptions, inputs)
 
 
 def _scenarios(schedule: str | Path, reforms: Sequence[str | Path]) -> dict[str, Schedule]:

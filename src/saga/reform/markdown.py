@@ -90,11 +90,15 @@ def _number(row: Mapping[str, Any], column: str) -> str:
 
 
 def _estimate(row: Mapping[str, Any]) -> str:
-    return row["note"] or f"{_number(row, 'value')} ({_number(row, 'se')})"
+    if pd.isna(row["value"]):
+        return row["note"]
+    return f"{_number(row, 'value')} ({row['note'] or _number(row, 'se')})"
 
 
 def _spread(row: Mapping[str, Any]) -> str:
-    return "" if row["note"] else f"{_number(row, 'draw_q0.05')} to {_number(row, 'draw_q0.95')}"
+    if pd.isna(row["value"]):
+        return ""
+    return f"{_number(row, 'draw_q0.05')} to {_number(row, 'draw_q0.95')}"
 
 
 def _notes(given: Mapping[str, Any]) -> Iterator[str]:

@@ -55,6 +55,6 @@ def _panel(axes: Axes, rows: pd.DataFrame, styles: dict[str, dict[str, Any]]) ->
         axes.fill_between(*band, color=styles[name]["color"], alpha=0.2, linewidth=0)
         axes.plot(decile, value, **styles[name])
     if rows["value"].isna().all():
-        axes.text(0.5, 0.5, "Too few people to show", ha="center", transform=axes.transAxes)
+        axes.text(0.5, 0.5, "Empty; see the tables", ha="center", transform=axes.transAxes)
     axes.set(xlabel="Decile of lifetime earnings before tax", xticks=range(1, 11), xlim=(0.5, 10.5))
     axes.spines[["top", "right"]].set_visible(False)

@@ -49,6 +49,11 @@ class NeuralForecaster(Forecaster):
         network.to(network.hardware.device)
         return cls(network, training.train(network, train, validation, config))
 
+    def on(self, config: Config) -> Self:
+        network = self._seeded(self.network.statistics.model_dump(), config)
+        network.load_state_dict(self.network.state_dict())
+        return type(self)(network, self.history)
+
     def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         return self._in_blocks(
             lambda block, draws: self.network.roll_out(block, horizon, draws),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from saga.config import PanelConfig
+from saga.config import Origin, PanelConfig
 from saga.errors import SagaError
 from saga.panel.build import build_panel
 from saga.panel.data import Panel, TopCode
@@ -24,10 +24,16 @@ def load_panel(
     config: PanelConfig,
     top_codes: Mapping[int, TopCode] | None = None,
     pooled: bool = True,
+    origin: Origin = "last",
 ) -> Panel:
-    """Read and screen a frame or a file, and log what that changed."""
+    """Read and screen a frame or a file, and log what that changed.
+
+    Years after a calendar `origin` can neither stop a forecast nor reach it, so they are hidden.
+    """
     in_memory = isinstance(source, pd.DataFrame)
     panel = build_panel(source, config) if in_memory else read_panel(source, config)
+    if isinstance(origin, int) and panel.first_observed.min() <= origin:
+        panel = panel.hiding_after(origin)
     with nullcontext() if in_memory else errors_naming(source, config):
         panel = screen(panel, config, top_codes, pooled)
     for note in (*panel.notes, *([describe(panel.top_codes)] if panel.top_codes else [])):

@@ -6,9 +6,11 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-from saga.config import load_config
+from saga.config import PanelConfig, load_config
 from saga.config.yaml_files import yaml_text
 from saga.outputs import sha256
+from saga.panel.screening import load_panel
+from saga.panel.screening.top_codes import describe
 
 _PACKAGES = (
     *("saga-earnings", "snakemake", "torch", "numpy", "scipy", "pandas", "pyarrow"),
@@ -20,6 +22,7 @@ _PACKAGES = (
 class Provenance:
     synthetic: bool
     config: str  # YAML
+    reading: list[str]  # what was done to a user's panel
     seeds: dict[str, str]
     versions: dict[str, str]
     hashes: dict[str, str]  # SHA-256 by file name
@@ -42,10 +45,16 @@ def provenance(settings: dict[str, Any], data: Path) -> Provenance:
     return Provenance(
         synthetic=not config.panel.path,
         config=yaml_text(shown),
+        reading=_reading(config.panel) if config.panel.path else [],
         seeds=seeds,
         versions={"Python": platform.python_version()} | _versions(),
         hashes={name: sha256(file) for name, file in files.items() if file.is_file()},
     )
+
+
+def _reading(config: PanelConfig) -> list[str]:
+    panel = load_panel(str(config.path), config)
+    return [describe(panel.top_codes), *panel.notes]
 
 
 def _versions() -> dict[str, str]:
