@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from saga.errors import SagaError
+from saga.workflow import warm
 from saga.workflow.plan import Plan
 
 # With --directory, Snakemake has already left the folder that the command was typed in.
@@ -64,3 +65,5 @@ onstart:
     for folder in ["results", "paper_tables"]:  # what killed jobs had half written
         for partial in list(Path(folder).rglob(".partial-*")):
             shutil.rmtree(partial, ignore_errors=True)
+    if workflow.local_exec:
+        warm.start()

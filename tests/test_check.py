@@ -43,7 +43,8 @@ def test_the_counts_of_a_known_panel(simulate):
 
 @pytest.mark.parametrize(("people", "horizons"), [(36, []), (38, list(range(1, 12)))])
 def test_a_horizon_needs_19_calibration_people(simulate, people, horizons):
-    report = check_panel(simulate(people, 0), {"split": {"calibration": 0.5}})
+    one_cohort = simulate(people, 0).assign(birth_year=1970)  # so that every age is supported
+    report = check_panel(one_cohort, {"split": {"calibration": 0.5}})
     assert report.horizons.query("calibrated")["horizon"].tolist() == horizons
 
 

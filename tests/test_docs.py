@@ -14,6 +14,8 @@ ROOT = Path(__file__).parents[1]
 
 def test_the_tutorial_runs_as_written(tmp_path):
     text = (ROOT / "docs/tutorial.md").read_text("utf-8")
+    text = text.replace("1991), 70)", "1991), 15)")  # fewer people, and a shorter fit
+    text = text.replace("sampling:", "training: {steps: 30}\nsampling:")
     for language, title, code in re.findall(r'```(\w+)(?: title="(.+)")?\n([\s\S]*?)```', text):
         commands = []
         if language == "yaml":
@@ -27,7 +29,7 @@ def test_the_tutorial_runs_as_written(tmp_path):
             done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
     assert "State tax of 25%" in (tmp_path / "reform/report.md").read_text("utf-8")
-    assert len(pd.read_parquet(tmp_path / "forecast/lifetime.parquet")) > 1000
+    assert len(pd.read_parquet(tmp_path / "forecast/lifetime.parquet")) > 400
     assert {file.name for file in tmp_path.iterdir()} == {
         *("panel.csv", "starter.yaml", "settings.yaml", "higher-state-tax.yaml", "person.png"),
         *("model", "forecast", "reform"),

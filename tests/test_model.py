@@ -136,9 +136,9 @@ def test_a_forecast_does_not_depend_on_the_order_or_on_other_people(
 def test_a_forecasts_own_compute_settings_are_applied(model, people, tmp_path):
     model.save(tmp_path)
     coarse = {"precision": "bfloat16"}
-    found = model.forecast(people, horizon=2, config={"compute": coarse}).annual
-    assert_frame_equal(found, saga.load(tmp_path, coarse).forecast(people, horizon=2).annual)
-    assert not found.equals(model.forecast(people, horizon=2).annual)
+    found = model.forecast(people, horizon=2, config={"compute": coarse}).paths
+    assert_frame_equal(found, saga.load(tmp_path, coarse).forecast(people, horizon=2).paths)
+    assert not found.equals(model.forecast(people, horizon=2).paths)
 
 
 def test_saving_harms_no_input(model, people, tmp_path):

@@ -1,3 +1,4 @@
+import hashlib
 import re
 import shutil
 import subprocess
@@ -202,7 +203,7 @@ def test_a_model_that_had_not_converged_is_marked_in_its_heading(name, tmp_path)
 
 def test_the_page_states_findings_and_gives_away_no_path_or_markup(tmp_path):
     panel = tmp_path / "<b>people.csv"
-    panel.write_text("abc")
+    panel.write_text(text := "person_id,year,birth_year,earnings\n1,2000,1970,500")
     accuracy = crossed(model=["gbt", "ar1"], horizon=[1, 4], scale=["paper"], metric=["crps"])
     tables = {
         "accuracy": accuracy.assign(converged=accuracy["model"] == "gbt"),
@@ -216,7 +217,8 @@ def test_the_page_states_findings_and_gives_away_no_path_or_markup(tmp_path):
     assert "Forecast accuracy on test people: AR(1)." in page
     assert "Skipped because no tax" in page
     assert "cannot confirm a result on the Swedish register" in page
-    assert "ba7816bf8f01cfea414140de5dae2223" in page
+    assert hashlib.sha256(text.encode()).hexdigest() in page
+    assert "no top code was found" in page
     assert "&lt;b&gt;people.csv" in page
     assert "&lt;script&gt;" in page
     assert not re.search(rf"<script|<b>|https?:|{re.escape(str(tmp_path))}", page)

@@ -35,6 +35,7 @@ def test_a_decoder_in_integers_is_close_to_the_exact_one():
 def test_integers_change_only_the_order_of_paths_and_keep_their_dependence(
     model, simulate, tmp_path, monkeypatch
 ):
+    model.save(tmp_path)
     people = simulate(40, 2)
 
     def forecast(frame):

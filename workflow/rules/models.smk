@@ -23,7 +23,7 @@ rule data:
     params:
         job=plan.settings("data"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.steps.data {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.workflow.warm data {params.job:q} {log:q} {output:q}'
 
 
 rule fit:
@@ -55,7 +55,7 @@ rule fit:
             launcher="-m torch.distributed.run --standalone --nproc-per-node {resources.gpu}"
         fi
         export OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
-        "$SAGA_PYTHON" $launcher -m saga.workflow.steps.fit {params.job:q} {log:q} {output:q}
+        "$SAGA_PYTHON" $launcher -m saga.workflow.warm fit {params.job:q} {log:q} {output:q}
         """
 
 
@@ -80,7 +80,7 @@ rule calibrate:
     params:
         job=plan.settings("calibrate"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.steps.calibrate {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.workflow.warm calibrate {params.job:q} {log:q} {output:q}'
 
 
 rule score:
@@ -104,7 +104,7 @@ rule score:
     params:
         job=plan.settings("score"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.steps.score {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.workflow.warm score {params.job:q} {log:q} {output:q}'
 
 
 rule lifetime:
@@ -128,7 +128,7 @@ rule lifetime:
     params:
         job=plan.settings("lifetime"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.steps.lifetime {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.workflow.warm lifetime {params.job:q} {log:q} {output:q}'
 
 
 rule release:
@@ -152,4 +152,4 @@ rule release:
     params:
         job=plan.settings("release"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.steps.release {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.workflow.warm release {params.job:q} {log:q} {output:q}'

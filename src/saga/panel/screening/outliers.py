@@ -33,8 +33,8 @@ def check_earnings(panel: Panel, overview: Overview, config: PanelConfig, pooled
         raise Doubt(
             f"column '{config.columns.earnings}', person {panel.ids[person[k]]}, year "
             f"{panel.start[person[k]] + column[k]}: the amount is {amounts[k] / high:,.0f} times "
-            f"what a tenth of earners exceed ({doubted.sum():,} such cells). Correct it, or give it "
-            "under panel.missing or panel.top_code; if it is real, add 'outliers' to "
+            f"what a tenth of earners exceed ({doubted.sum():,} such cells). Correct it, or give "
+            "it under panel.missing or panel.top_code; if it is real, add 'outliers' to "
             "panel.confirmed",
             {"panel.confirmed": [["outliers"]]},
         )
