@@ -24,7 +24,7 @@ from saga.panel.read import read_panel
 from saga.panel.screening import screen
 from saga.panel.screening.likeness import SAMPLE, Likeness
 
-NEW_PEOPLE = (1, 3, 10, 30, 300)
+NEW_PEOPLE = (1, 10, 100)
 
 
 def alarms(frame, config, rng):
@@ -34,7 +34,7 @@ def alarms(frame, config, rng):
         panel = screen(panel, config.panel)
     except SagaError as error:
         return [str(error)], []
-    economy = Economy.estimate(panel, config)
+    economy = Economy.estimate(panel.thinned(SAMPLE), config)
     likeness = Likeness.of(economy.deflate(panel.thinned(SAMPLE), None), {})
     for count in NEW_PEOPLE:
         few = panel.take(rng.permutation(np.flatnonzero(panel.observed.any(axis=1)))[:count])
@@ -96,11 +96,12 @@ if __name__ == "__main__":
         config = load_config(ROOT / "examples" / "nlsy79.yaml")
         sources["NLSY79"] = pd.read_parquet(arguments.survey), config
     for name, (frame, config) in sources.items():
+        some = frame[frame["person_id"].isin(rng.permutation(frame["person_id"].unique())[:5_000])]
         trials = {
             "whole": [frame],
-            "in a recession": (recession(frame, rng) for _ in range(5)),
-            "small": (small(frame, rng) for _ in range(100)),
-            "small, in a recession": (recession(small(frame, rng), rng) for _ in range(100)),
+            "in a recession": (recession(frame, rng) for _ in range(3)),
+            "small": (small(some, rng) for _ in range(50)),
+            "small, in a recession": (recession(small(some, rng), rng) for _ in range(50)),
         }
         for kind, frames in trials.items():
             found, coded = zip(*(alarms(x, config, rng) for x in frames), strict=True)

@@ -53,7 +53,7 @@ def small_settings():
         },
         "window": {"years": 6, "min_observed": 3},
         "model": {"width": 16, "layers": 2, "heads": 2},
-        "training": {"steps": 400, "batch_size": 64, "learning_rate": 0.01},
+        "training": {"steps": 500, "batch_size": 64, "learning_rate": 0.01},
         "split": {"calibration": 0.4},
         "sampling": {"paths": 100},
         "compute": {"precision": "float32"},

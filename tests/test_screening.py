@@ -206,6 +206,13 @@ def test_a_top_code_counts_as_the_mean_of_the_tail_that_it_hides(code, setting):
     assert panel.top_codes[2002].people == 256
 
 
+def test_a_code_that_is_the_tails_published_mean_is_kept():
+    frame = pareto_panel().assign(
+        earnings=lambda f: f["earnings"].mask(f["earnings"] > 5e4, 80_000)
+    )
+    assert load(frame).top_codes[2001] == (80_000, 80_000, 256)
+
+
 def test_a_declared_top_code_is_in_the_files_own_money():
     prices = {"base_year": 2000, "index": {2000: 1, 2001: 1, 2002: 1, 2003: 1.05}}
     codes = load(pareto_panel(), top_code=50_000, prices=prices).top_codes

@@ -142,9 +142,18 @@ def _fails_paper_rules(panel: Panel, window: Window) -> np.ndarray:
     return thin | (panel.last_observed < due) | extreme
 
 
+def age_range(panel: Panel) -> tuple[int, int]:
+    """The youngest and oldest age that enough people reach for it to be stored."""
+    seen = panel.observed.any(axis=1)
+    count = min(LEAST_PEOPLE, seen.sum())
+    youngest = np.sort((panel.first_observed - panel.birth_year)[seen])[count - 1]
+    oldest = np.sort((panel.last_observed - panel.birth_year)[seen])[-count]
+    return int(min(youngest, oldest)), int(max(youngest, oldest))
+
+
 def supported_ages(panel: Panel) -> tuple[int, int]:
     """Youngest and oldest age with enough people observed to learn from."""
     people = np.bincount(panel.ages[panel.observed])
-    most = people.max()
-    ages = np.flatnonzero(people >= min(np.clip(most / 2, LEAST_PEOPLE, _SUPPORTING_PEOPLE), most))
+    ages = np.flatnonzero(people >= min(_SUPPORTING_PEOPLE, people.max() / 2))
+    ages = ages.clip(*age_range(panel))
     return int(ages[0]), int(ages[-1])

@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from saga.config import PanelConfig
+from saga.config import MAX_AGE, PanelConfig
 from saga.config.panel import plain_name
 from saga.errors import Doubt
 from saga.panel.data import LEAST_PEOPLE, Panel
-from saga.panel.selection import supported_ages
+from saga.panel.selection import age_range
 
 SAMPLE = 5_000  # people are enough for any comparison here
 
 _EARNINGS_RATIO, _COVARIATE_RATIO = 3, 5  # a real subgroup can differ this much
 _AGE_BAND, _AGE_MARGIN = 5, 3
+_LEAST_FOR_AGES = 100  # people; among fewer, the range that may be stored is too narrow
+_LEAST_FOR_COVARIATES = 3  # people; one alone can truly be near zero
 _NEW_LABELS = 0.9
 _CHANCE = 1e-3
 
@@ -70,7 +72,7 @@ class Likeness(BaseModel):
         """`new_labels` holds, by column, the share of labels that the model reads as missing."""
         lacking = {name: (~known).mean() for name, known in _known(panel).items()}
         return cls(
-            ages=supported_ages(panel),
+            ages=age_range(panel) if len(panel) >= _LEAST_FOR_AGES else (0, MAX_AGE),
             earnings=Size.of(panel.earnings, panel.ages),
             covariates={name: Size.of(x, panel.ages) for name, x in panel.continuous.items()},
             lacking={n: round(max(x, new_labels.get(n, 0)), 1) for n, x in lacking.items()},
@@ -94,7 +96,7 @@ class Likeness(BaseModel):
                     f"'{name}' to panel.confirmed to forecast without it",
                     {"panel.confirmed": [[name]]},
                 )
-            if size := self.covariates.get(name):
+            if (size := self.covariates.get(name)) and known.sum() >= _LEAST_FOR_COVARIATES:
                 ratio = size.ratio_beyond(_COVARIATE_RATIO, panel.continuous[name], panel.ages)
                 _refuse_ratio(ratio, name, name)
 

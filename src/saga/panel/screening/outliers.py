@@ -8,7 +8,7 @@ from saga.panel.data import Panel
 from saga.panel.screening.overview import Overview
 
 # In multiples of the amount that a tenth of earners exceed.
-_HIGH, _IMPOSSIBLE = 60, 10_000
+_HIGH, _EXTREME = 60, (300, 10_000)
 _SPIKE = 50  # times the person's own median
 _MATTERS = 0.005  # share of all earnings
 _HEAVY_WEIGHT = 300  # times the weight that a tenth of people exceed
@@ -26,9 +26,9 @@ def check_earnings(panel: Panel, overview: Overview, config: PanelConfig, pooled
     own = np.sort(np.where(panel.earnings[person] > 0, panel.earnings[person], np.nan))
     spike = amounts > _SPIKE * own[np.arange(len(own)), ((own > 0).sum(axis=1) - 1) // 2]
     # A Pareto tail of index 2 passes this in one panel out of a thousand.
-    beyond_tail = amounts > high * min(10 * np.sqrt(overview.rows.sum()), _IMPOSSIBLE)
+    beyond_tail = amounts > high * np.clip(10 * np.sqrt(overview.rows.sum()), *_EXTREME)
     matters = amounts > _MATTERS * positive.sum() * len(panel) / len(overview.earnings)
-    if (doubted := (spike & matters) | (beyond_tail & (spike | pooled))).any():
+    if (doubted := (spike & matters & pooled) | (beyond_tail & (spike | pooled))).any():
         k = (amounts * doubted).argmax()
         raise Doubt(
             f"column '{config.columns.earnings}', person {panel.ids[person[k]]}, year "

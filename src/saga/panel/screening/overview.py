@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from saga.panel.data import Panel
 
 _LEAST_SAMPLE, _THINNING = 1_000, 50
-_HIGHEST = 8  # of the sample, in each year
+_HIGHEST = 5  # of the sample, in each year
 _AT_ONCE = 1_024  # people, which stay in the processor's cache
 
 

@@ -15,6 +15,8 @@ _STRAGGLERS = 0.05  # amounts above a code, as a share of those at it
 _LEAST_BELOW = 20  # distinct amounts; a short pay scale has a top, but no top code
 _TAIL_PEOPLE = 30
 _TAIL_SLOPES, _USUAL_SLOPE = (0.1, 0.5), 1 / 3  # one over the Pareto index
+_FAR = 3
+_ALREADY_A_MEAN = (1.25, 2.2)  # times the start of the tail
 _ROUNDING = 1e-6
 
 
@@ -90,9 +92,15 @@ def _found(panel: Panel, overview: Overview) -> dict[int, float]:
 
 
 def _earn_well(histories: np.ndarray, code: float, year: np.ndarray) -> bool:
-    """A code for a missing value falls on anyone, a top code on people who earn well otherwise."""
-    others = histories[(histories > 0) & (histories != code)]
-    return not len(others) or np.median(others) > np.quantile(year[year > 0], 0.6)
+    """Far above all other amounts may also lie a code for a missing value. That falls on anyone,
+    and a top code on people who often earn well in other years."""
+    others, below = (
+        histories[(histories > 0) & (histories != code)],
+        year[(year > 0) & (year < code)],
+    )
+    if code < _FAR * below.max() or not len(others):
+        return True
+    return np.quantile(others, 0.75) > np.quantile(below, 0.9)
 
 
 def _tail_means(
@@ -100,8 +108,8 @@ def _tail_means(
 ) -> dict[int, float]:
     """Log amounts fall in a line with log rank, whose slope all years share.
 
-    The tail starts where that line reaches the coded people's ranks, since a code may itself be
-    a mean, or any number.
+    The tail starts where that line reaches the coded people's ranks, since a code may be any
+    number. Some surveys publish the tail's mean as its code, which no estimate can better.
     """
     lines = {}
     for year, values in below.items():
@@ -116,7 +124,9 @@ def _tail_means(
         )
         slope = float(np.clip(-(ranks @ logs) / (ranks @ ranks), *_TAIL_SLOPES))
     starts = {year: np.exp(np.median(logs + slope * rank)) for year, (rank, logs) in lines.items()}
-    return {
-        year: float(f"{min(amounts[year], starts.get(year, np.inf)) / (1 - slope):.3g}")
-        for year in people
-    }
+    means = {}
+    for year in people:
+        code, start = amounts[year], min(amounts[year], starts.get(year, np.inf))
+        published = _ALREADY_A_MEAN[0] < code / start < _ALREADY_A_MEAN[1]
+        means[year] = code if published else float(f"{start / (1 - slope):.3g}")
+    return means

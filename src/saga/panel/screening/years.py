@@ -70,7 +70,7 @@ def check_changes(overview: Overview, config: PanelConfig) -> None:
     doubted = ~(confirmed | np.append(False, confirmed[:-1]))  # a real dip also has its rebound
     _check_zeros(overview, doubted)
 
-    logs = np.log(np.where(overview.earnings > 0, overview.earnings, np.nan))
+    logs = np.log(np.where(overview.earnings > 0, overview.earnings, np.nan), dtype=np.float32)
     before, change = _since_last_known(logs)
     paired = ~np.isnan(change) & doubted
     gap = overview.years - overview.years[before]
@@ -101,8 +101,8 @@ def check_changes(overview: Overview, config: PanelConfig) -> None:
 def _since_last_known(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(n, Y) each person's previous column with a value, and the change since; NaN without one."""
     latest = np.maximum.accumulate(~np.isnan(values) * np.arange(values.shape[1]), axis=1)
-    before = np.pad(latest[:, :-1], ((0, 0), (1, 0)))
-    change = values - np.take_along_axis(values, before, axis=1)
+    before = np.roll(latest, 1, axis=1)
+    change = values - values.take(before + values.shape[1] * np.arange(len(values))[:, None])
     change[:, 0] = np.nan
     return before, change
 
