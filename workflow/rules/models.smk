@@ -54,6 +54,9 @@ rule fit:
         if [ {resources.gpu} -gt 1 ]; then
             launcher="-m torch.distributed.run --standalone --nproc-per-node {resources.gpu}"
         fi
+        if [[ {wildcards.name} != *-* ]]; then
+            unset SAGA_WARM_SOCKET # the compute table reports these jobs' own memory
+        fi
         export OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
         "$SAGA_PYTHON" $launcher -m saga.workflow.warm fit {params.job:q} {log:q} {output:q}
         """

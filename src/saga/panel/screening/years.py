@@ -81,7 +81,7 @@ def check_changes(overview: Overview, config: PanelConfig) -> None:
     for excess, usual in ((rise, _TREND / 2), (fall, 0)):
         steps = _most(excess > _STEP + usual * gap, paired)
         if steps.any() and not steps.sum() > max(2, len(steps) / 2):  # or else it is a trend
-            k = steps.argmax()
+            k = int(steps.argmax())
             raise _step(overview.years, k, np.median(change[paired[:, k], k]), "the same people's")
     _check_new_samples(overview.years, logs, doubted & (paired.sum(axis=0) <= _Z**2))
 
@@ -132,7 +132,7 @@ def _check_zeros(overview: Overview, doubted: np.ndarray) -> None:
 
 def _check_new_samples(years: np.ndarray, logs: np.ndarray, unlinked: np.ndarray) -> None:
     """A year that shares too few people with earlier ones can show only a gross break."""
-    for k in np.flatnonzero(unlinked[1:]) + 1:
+    for k in (np.flatnonzero(unlinked[1:]) + 1).tolist():
         old, new = (column[~np.isnan(column)] for column in logs.T[k - 1 : k + 1])
         if min(len(old), len(new)) >= _THIN_AFTER:
             step = np.median(new) - np.median(old)
