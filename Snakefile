@@ -7,8 +7,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from saga.errors import SagaError
-from saga.workflow import warm
-from saga.workflow.plan import Plan
+from saga.study.workflow import warm
+from saga.study.workflow.plan import Plan
 
 # With --directory, Snakemake has already left the folder that the command was typed in.
 typed_in = os.environ.get("PWD", ".") if workflow.overwrite_workdir else "."

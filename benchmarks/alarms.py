@@ -18,9 +18,9 @@ from worlds import LAST_YEAR, WORLDS, lives
 
 from saga.config import load_config
 from saga.errors import SagaError
-from saga.panel.build import build_panel
 from saga.panel.economy import Economy
-from saga.panel.read import read_panel
+from saga.panel.reading.build import build_panel
+from saga.panel.reading.read import read_panel
 from saga.panel.screening import screen
 from saga.panel.screening.likeness import SAMPLE, Likeness
 

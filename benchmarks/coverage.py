@@ -12,15 +12,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from saga.conformal.calibration import Calibration, Scope
-from saga.conformal.cells import groups_of
+from saga.calibration.annual import Calibration, Scope
 from saga.conformal.scores import RankScore
 from saga.conformal.thresholds import LEVELS, Thresholds, quintile, quintile_edges
 from saga.forecasters.predictor import Block, Predictor
-from saga.panel.build import build_panel
+from saga.panel.reading.build import build_panel
 from saga.panel.selection import assign_splits, select
+from saga.study.workflow.settings import Settings
 from saga.synthetic.register import Register
-from saga.workflow.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 HORIZONS = np.array([1, 5, 10])
@@ -50,7 +49,7 @@ def main(people, splits):
     config = Settings(ROOT, {"sampling": {"paths": 500}}, ROOT).resolve({})
     blocks, draws, outcomes = zip(*forecast(config, round(1.16 * people)), strict=True)
     names = config.panel.groups
-    groups = np.concat([groups_of(block.windows, names) for block in blocks])
+    groups = np.concat([block.windows.latest_groups(names) for block in blocks])
     income = np.concat([block.income for block in blocks])
     labels = {n: np.concat([block.windows.latest_label(n) for block in blocks]) for n in names}
     labels |= {"quintile": quintile(income, quintile_edges(income)), "all": np.zeros(len(income))}

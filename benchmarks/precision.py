@@ -7,11 +7,11 @@ their values, not only their order, come from the low-precision decoder.
 import numpy as np
 from harness import SHAPES, config_with, register, show
 
-from saga.evaluation.scoring import losses
+from saga.backtest.scoring import losses
 from saga.forecasters.predictor import Predictor
-from saga.panel.build import build_panel
-from saga.panel.scales import paper_scale
+from saga.panel.reading.build import build_panel
 from saga.panel.selection import select
+from saga.scales import paper_scale
 
 ORIGIN, YEARS, PEOPLE, PATHS = 2002, 20, 250, 64
 RECIPES = {64: {"steps": 400}, 384: {"steps": 200, "batch_size": 64, "learning_rate": 0.001}}

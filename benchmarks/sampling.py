@@ -10,10 +10,10 @@ from harness import DEVICE, SHAPES, command, config_with, fastest, first_people,
 from transformers import GPT2Config, GPT2Model
 
 import saga
-from saga.conformal.calibration import Calibration
+from saga.calibration.annual import Calibration
+from saga.calibration.sums import SumCalibration
 from saga.forecasters.predictor import Predictor
-from saga.lifetime.calibration import SumCalibration
-from saga.panel.build import build_panel
+from saga.panel.reading.build import build_panel
 
 WINDOW, YEARS, PATHS = 10, 20, 500
 # People in the small run, by width; the large one has ten times as many.

@@ -9,10 +9,10 @@ from harness import ROOT, SETTINGS, command, first_people, register, seconds, sh
 
 import saga
 from saga.config import load_config, merge
-from saga.evaluation.annual import Scorer
 from saga.forecasters.predictor import Predictor
-from saga.panel.read import read_panel
+from saga.panel.reading.read import read_panel
 from saga.panel.selection import assign_splits
+from saga.study.annual import Scorer
 
 SIZES = (1_000, 10_000)
 SCHEDULE, REFORM = "sweden-2022", ROOT / "examples/reforms/top-bracket.yaml"

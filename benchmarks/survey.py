@@ -17,7 +17,7 @@ lazy from chronos import Chronos2Pipeline
 
 import saga
 from saga.config import load_config
-from saga.panel.build import build_panel
+from saga.panel.reading.build import build_panel
 from saga.panel.selection import assign_splits, select
 
 FOLDS = 5

@@ -11,7 +11,7 @@ from torch import nn
 
 from saga.forecasters.neural import training
 from saga.forecasters.registry import forecaster_class
-from saga.panel.build import build_panel
+from saga.panel.reading.build import build_panel
 
 YEARS, FEATURES = 32, 25
 STEPS = {64: 160, 384: 16 if DEVICE == "cpu" else 160}

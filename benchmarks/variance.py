@@ -7,7 +7,7 @@ import numpy as np
 from harness import config_with, register, show
 
 from saga.forecasters.predictor import Predictor
-from saga.panel.build import build_panel
+from saga.panel.reading.build import build_panel
 from saga.panel.selection import select
 
 PEOPLE, SEEDS, PATHS = 32, 24, 500

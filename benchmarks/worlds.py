@@ -13,7 +13,7 @@ import pandas as pd
 
 import saga
 from saga.gkos_process import published_process, simulate_earnings
-from saga.lifetime.inequality import Population
+from saga.lives.inequality import Population
 
 AGES = np.arange(25, 61)
 LAST_YEAR = 2020

@@ -13,9 +13,9 @@ from saga.check import check_panel
 from saga.cli.check import check
 from saga.config import load_config
 from saga.errors import Doubt
-from saga.panel.build import build_panel
-from saga.panel.read import read_panel
-from saga.panel.table import frame_table
+from saga.panel.reading.build import build_panel
+from saga.panel.reading.read import read_panel
+from saga.panel.reading.table import frame_table
 
 CORE = ["person_id", "year", "birth_year", "earnings"]
 

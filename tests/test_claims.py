@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from saga.evaluation.claims.definition import load_claims
-from saga.evaluation.claims.reported import reported
-from saga.evaluation.claims.verdicts import (
+from saga.study.claims.definition import load_claims
+from saga.study.claims.reported import reported
+from saga.study.claims.verdicts import (
     REVERSED,
     SAME,
     UNDECIDED,
@@ -12,7 +12,7 @@ from saga.evaluation.claims.verdicts import (
     Estimate,
     verdict,
 )
-from saga.evaluation.tables.claims import judge
+from saga.study.tables.claims import judge
 
 CLAIMS = {name: claim for claims in load_claims().values() for name, claim in claims.items()}
 

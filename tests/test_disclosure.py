@@ -5,9 +5,9 @@ import pytest
 
 import saga
 from saga.config import load_config, merge
-from saga.forecasters.disclosure import shared_quantiles
+from saga.disclosure import shared_quantiles
 from saga.forecasters.gbt import TreeForecaster
-from saga.panel.build import build_panel
+from saga.panel.reading.build import build_panel
 
 
 def test_shared_quantiles_are_near_the_true_ones_and_keep_common_values():

@@ -3,8 +3,8 @@ import pytest
 
 from saga import SagaError
 from saga.config import PanelConfig, load_config
-from saga.panel.build import build_panel
 from saga.panel.economy import Economy
+from saga.panel.reading.build import build_panel
 
 
 def test_growth_and_a_slump_are_told_apart_from_age(simulate):

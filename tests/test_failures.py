@@ -22,8 +22,8 @@ from saga.errors import SagaError
 from saga.forecasters.vocabulary import Vocabulary
 from saga.mirror import generate
 from saga.outputs import OutputFolder, atomic
-from saga.panel import table
-from saga.panel.build import assemble, build_panel
+from saga.panel.reading import table
+from saga.panel.reading.build import assemble, build_panel
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
 

@@ -22,9 +22,10 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from saga import SagaError
 from saga.check import check_panel
 from saga.config import PanelConfig, load_config
-from saga.panel import build, delimited, table
-from saga.panel.build import build_panel
-from saga.panel.read import open_table, read_panel
+from saga.panel.reading import build, table
+from saga.panel.reading.build import build_panel
+from saga.panel.reading.formats import delimited
+from saga.panel.reading.read import open_table, read_panel
 
 NAN = np.nan
 FRAME = pd.DataFrame(
@@ -471,7 +472,7 @@ resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
 resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
 from saga import SagaError
 from saga.config import PanelConfig
-from saga.panel.read import read_panel
+from saga.panel.reading.read import read_panel
 for path in sys.argv[1:]:
     try:
         read_panel(path, PanelConfig())

@@ -3,11 +3,11 @@ import pytest
 import torch
 
 from saga.config import load_config
-from saga.evaluation.interpretation import attention, head_weights, integrated_gradients
 from saga.forecasters.neural.published.forecaster import PublishedForecaster
 from saga.forecasters.neural.transformer import Packing
 from saga.noise import Noise
-from saga.panel.build import build_panel
+from saga.panel.reading.build import build_panel
+from saga.study.interpretation import attention, head_weights, integrated_gradients
 
 WINDOW = 6
 

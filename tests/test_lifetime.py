@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from saga.config import LifetimeConfig, PanelConfig
-from saga.evaluation.tables.lifetime import distribution
-from saga.lifetime.inequality import Population
-from saga.lifetime.sums import Lifetimes, interpolate
-from saga.panel.build import build_panel
+from saga.lives.inequality import Population
+from saga.lives.sums import Lifetimes, interpolate
+from saga.panel.reading.build import build_panel
+from saga.study.tables.lifetime import distribution
 
 
 def lifetimes(earnings_by_age, origin_age, last_age, rate):

@@ -10,9 +10,9 @@ from saga.forecasters.base import Sampler
 from saga.forecasters.predictor import Predictor
 from saga.mirror import assess, compare_moments, generate, leaking_mirror, membership_auc
 from saga.mirror.cells import Table
-from saga.panel.build import build_panel
 from saga.panel.economy import Economy
-from saga.panel.read import read_panel
+from saga.panel.reading.build import build_panel
+from saga.panel.reading.read import read_panel
 from saga.panel.selection import assign_splits
 
 

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 import saga
 from saga import SagaError
 from saga.forecasters.gbt import TreeForecaster
-from saga.panel.build import build_panel
+from saga.panel.reading.build import build_panel
 
 
 @pytest.fixture(scope="module")

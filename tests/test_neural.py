@@ -20,9 +20,9 @@ from saga.forecasters.neural.transformer import Packing, Transformer
 from saga.forecasters.quantile_curve import LEVELS, read_curve
 from saga.forecasters.registry import forecaster_class
 from saga.noise import Noise
-from saga.panel.build import build_panel
+from saga.panel.reading.build import build_panel
+from saga.study.workflow.settings import Settings
 from saga.synthetic.register import Register
-from saga.workflow.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 

@@ -7,8 +7,8 @@ from numpy.testing import assert_array_equal
 
 from saga import SagaError
 from saga.config import PanelConfig, Window, load_config
-from saga.panel.build import build_panel
-from saga.panel.read import read_panel
+from saga.panel.reading.build import build_panel
+from saga.panel.reading.read import read_panel
 from saga.panel.selection import SPLITS, assign_splits, backtests, origins, select
 
 CLEAN = """person_id,year,birth_year,earnings,county

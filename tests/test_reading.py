@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from saga import SagaError
 from saga.config import PanelConfig
-from saga.panel.build import build_panel
-from saga.panel.money import to_real
-from saga.panel.read import read_panel
+from saga.panel.reading.build import build_panel
+from saga.panel.reading.money import to_real
+from saga.panel.reading.read import read_panel
 
 NAN = np.nan
 CORE = ["person_id", "year", "birth_year", "earnings"]

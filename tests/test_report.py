@@ -10,20 +10,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import saga.report.page
+import saga.study.page
 from saga.config import load_config, read_yaml
-from saga.evaluation.claims.reported import reported
-from saga.evaluation.lifetimes import LifetimeDraws
-from saga.evaluation.run import Run
-from saga.evaluation.tables.claims import judge
-from saga.report.figures import save, styled
-from saga.report.figures.lifetime_distribution import density, lorenz
-from saga.report.figures.populations import Sums
-from saga.report.page import render_page
-from saga.report.page.provenance import provenance
-from saga.report.tables import write_table
-from saga.report.tables.layouts import table_titles
-from saga.workflow import fingerprint
+from saga.study.claims.reported import reported
+from saga.study.figures import save, styled
+from saga.study.figures.lifetime_distribution import density, lorenz
+from saga.study.figures.populations import Sums
+from saga.study.lifetimes import LifetimeDraws
+from saga.study.page import render_page
+from saga.study.page.provenance import provenance
+from saga.study.printing import write_table
+from saga.study.printing.layouts import table_titles
+from saga.study.run import Run
+from saga.study.tables.claims import judge
+from saga.study.workflow import fingerprint
 
 EXPERIMENTS = read_yaml(Path(__file__).parents[1] / "workflow" / "experiments.yaml")
 ODD_LABELS = ["<script>x</script>", r"$\nope{ 5% & #_", "Łódź 北京 þ", "W" * 60, "[a] *b*"]
@@ -77,7 +77,7 @@ def test_figures_errors_the_papers_column_and_reasons_are_printed(tmp_path):
 
 def test_everything_that_the_workflow_makes_has_a_layout_or_caption():
     assert set(table_titles()) == set(EXPERIMENTS["tables"])
-    captions = read_yaml(Path(saga.report.page.__file__).parent / "data" / "figures.yaml")
+    captions = read_yaml(Path(saga.study.page.__file__).parent / "data" / "figures.yaml")
     assert set(captions) == set(EXPERIMENTS["figures"])
     assert {caption["table"] for caption in captions.values()} <= set(table_titles())
 
@@ -86,8 +86,8 @@ def test_everything_that_the_workflow_makes_has_a_layout_or_caption():
 def test_layouts_and_templates_feed_no_computation(step, monkeypatch):
     read, read_bytes = [], Path.read_bytes
     monkeypatch.setattr(Path, "read_bytes", lambda path: read.append(path) or read_bytes(path))
-    modules = "saga.evaluation.tables.claims", "saga.report.figures.ablations"
-    fingerprint.fingerprint.__wrapped__(f"saga.workflow.steps.{step}", *modules)
+    modules = "saga.study.tables.claims", "saga.study.figures.ablations"
+    fingerprint.fingerprint.__wrapped__(f"saga.study.workflow.steps.{step}", *modules)
     assert "claims.yaml" in {path.name for path in read}
     assert not [path for path in read if path.suffix == ".j2" or path.name == "layouts.yaml"]
 
@@ -140,7 +140,7 @@ def test_wide_and_odd_tables_compile_together_and_fit_the_page(tmp_path):
 def drawn(name, runs, folder):
     files = folder / "figure.png", folder / "figure.pdf"
     with styled():
-        save(import_module(f"saga.report.figures.{name}").draw(runs), r"$\nope$", *files)
+        save(import_module(f"saga.study.figures.{name}").draw(runs), r"$\nope$", *files)
     return [file.read_bytes() for file in files]
 
 
@@ -156,14 +156,14 @@ def test_a_figure_without_results_says_so(name, tmp_path):
     pd.DataFrame(SKIPPED).to_parquet(tmp_path / "skipped")
     tables = EXPERIMENTS["figures"][name].get("tables", [])
     runs = [Run(load_config({}), {table: tmp_path / "skipped"}) for table in tables]
-    figure = import_module(f"saga.report.figures.{name}").draw(runs)
+    figure = import_module(f"saga.study.figures.{name}").draw(runs)
     assert figure.texts[0].get_text().startswith("Nothing to draw")
 
 
 @pytest.mark.parametrize("name", ["fan_charts", "integrated_gradients"])
 def test_no_person_of_a_users_panel_is_drawn(name):
     runs = [Run(load_config({"panel": {"path": "people.csv"}}), {})]
-    assert not import_module(f"saga.report.figures.{name}").draw(runs).axes
+    assert not import_module(f"saga.study.figures.{name}").draw(runs).axes
 
 
 def test_distributions_hide_an_extreme_earner():
@@ -182,7 +182,7 @@ def test_tax_rates_of_a_flat_tax_are_flat_without_observed_lifetimes(tmp_path):
     LifetimeDraws(ones, totals, ones, ones, unseen, unseen, *taxes).save(tmp_path / "x.npz")
     config = load_config({"evaluation": {"schedules": ["paper"]}})
     runs = [Run(config, {"lifetime": tmp_path / "x.npz"}, "gkos")]
-    (line,) = import_module("saga.report.figures.tax_rates").draw(runs).axes[0].lines
+    (line,) = import_module("saga.study.figures.tax_rates").draw(runs).axes[0].lines
     assert line.get_ydata() == pytest.approx(30)
 
 
@@ -194,7 +194,7 @@ def test_a_model_that_had_not_converged_is_marked_in_its_heading(name, tmp_path)
     for model in ("ar1", "saga"):
         LifetimeDraws(*arrays, converged=model == "ar1").save(file := tmp_path / f"{model}.npz")
         runs.append(Run(config, {"lifetime": file}, model))
-    table = import_module(f"saga.evaluation.tables.{name}").build(runs)
+    table = import_module(f"saga.study.tables.{name}").build(runs)
     _, tex, md = render(tmp_path, name, table)
     assert "| Metric | AR(1) | SAGA\u2020 | Observed | Paper, SAGA |" in md
     assert md.count("\u2020") == 3  # two grids and the footnote

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from saga.conformal.scope import Scope, Seen
+from saga.calibration.scope import Scope, Seen
 from saga.forecasters.predictor import Block
 from saga.panel.data import Panel
 

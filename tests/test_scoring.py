@@ -5,9 +5,9 @@ import scoringrules
 from scipy import stats
 
 from saga import SagaError
-from saga.evaluation.scoring import PINBALL_LEVELS, losses, losses_on_all_scales
-from saga.evaluation.tables import mean
+from saga.backtest.scoring import PINBALL_LEVELS, losses, losses_on_all_scales
 from saga.noise import Noise
+from saga.study.tables import mean
 
 
 def test_losses_match_another_library():

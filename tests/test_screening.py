@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import saga
 from saga import SagaError
 from saga.config import PanelConfig, load_config
-from saga.panel.build import build_panel
 from saga.panel.economy import Economy
+from saga.panel.reading.build import build_panel
 from saga.panel.screening import load_panel
 
 

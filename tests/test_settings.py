@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from saga.config import Config, load_config, read_yaml
 from saga.config.yaml_files import yaml_text
 from saga.errors import SagaError
-from saga.panel.build import build_panel
-from saga.workflow.plan import Plan
-from saga.workflow.settings import Settings
-from saga.workflow.slices import needed_by
+from saga.panel.reading.build import build_panel
+from saga.study.workflow.plan import Plan
+from saga.study.workflow.settings import Settings
+from saga.study.workflow.slices import needed_by
 
 ROOT = Path(__file__).parents[1]
 TYPED = {

@@ -14,9 +14,9 @@ from PIL import Image
 
 import saga
 from saga.config.yaml_files import yaml_text
+from saga.study.workflow.settings import Settings
 from saga.synthetic.register import CATEGORICAL, CONTINUOUS
 from saga.synthetic.register.economy import WAGE_LEVEL
-from saga.workflow.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 MODELS = {"saga_plus", "saga", "lstm", "mlp", "gbt", "gbt_two_part", "gkos", "ar1"}
@@ -133,8 +133,8 @@ def test_an_upgraded_library_reruns_what_computes_with_it(smoke, tmp_path):
 @pytest.mark.parametrize(
     ("pattern", "expected"),
     [
-        ("report/**/table.md.j2", {f"render/{name}" for name in TABLES} | REPORT),
-        ("evaluation/tables/placebo.py", tables("placebo", "claims") | REPORT),
+        ("study/**/table.md.j2", {f"render/{name}" for name in TABLES} | REPORT),
+        ("study/tables/placebo.py", tables("placebo", "claims") | REPORT),
         (
             "forecasters/ar1/estimation.py",
             {"fit/ar1", "calibrate/ar1", "score/ar1", "lifetime/ar1", *REPORT}

@@ -11,14 +11,14 @@ from typing import Any
 
 import pandas as pd
 
+from saga.calibration.annual import Calibration
+from saga.calibration.sums import SumCalibration
 from saga.config import Config, ConfigLike, Origin, Training, load_config, merge, read_yaml
-from saga.conformal.calibration import Calibration
 from saga.errors import SagaError
 from saga.files import exists, input_paths, reason
 from saga.forecast import QUANTILES, Forecast
 from saga.forecasters.predictor import Predictor
 from saga.forecasters.registry import forecaster_class
-from saga.lifetime.calibration import SumCalibration
 from saga.outputs import OutputFolder, sha256
 from saga.panel.data import Panel
 from saga.panel.screening import PanelLike, load_panel

@@ -23,7 +23,7 @@ rule data:
     params:
         job=plan.settings("data"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.warm data {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.study.workflow.warm data {params.job:q} {log:q} {output:q}'
 
 
 rule fit:
@@ -58,7 +58,7 @@ rule fit:
             unset SAGA_WARM_SOCKET # the compute table reports these jobs' own memory
         fi
         export OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
-        "$SAGA_PYTHON" $launcher -m saga.workflow.warm fit {params.job:q} {log:q} {output:q}
+        "$SAGA_PYTHON" $launcher -m saga.study.workflow.warm fit {params.job:q} {log:q} {output:q}
         """
 
 
@@ -83,7 +83,7 @@ rule calibrate:
     params:
         job=plan.settings("calibrate"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.warm calibrate {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.study.workflow.warm calibrate {params.job:q} {log:q} {output:q}'
 
 
 rule score:
@@ -107,7 +107,7 @@ rule score:
     params:
         job=plan.settings("score"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.warm score {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.study.workflow.warm score {params.job:q} {log:q} {output:q}'
 
 
 rule lifetime:
@@ -131,7 +131,7 @@ rule lifetime:
     params:
         job=plan.settings("lifetime"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.warm lifetime {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.study.workflow.warm lifetime {params.job:q} {log:q} {output:q}'
 
 
 rule release:
@@ -155,4 +155,4 @@ rule release:
     params:
         job=plan.settings("release"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.warm release {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.study.workflow.warm release {params.job:q} {log:q} {output:q}'

@@ -22,7 +22,7 @@ rule table:
     params:
         job=plan.settings("table"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.warm table {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.study.workflow.warm table {params.job:q} {log:q} {output:q}'
 
 
 rule render:
@@ -45,7 +45,7 @@ rule render:
     params:
         job=plan.settings("render"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.warm render {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.study.workflow.warm render {params.job:q} {log:q} {output:q}'
 
 
 rule figure:
@@ -69,7 +69,7 @@ rule figure:
     params:
         job=plan.settings("figure"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.warm figure {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.study.workflow.warm figure {params.job:q} {log:q} {output:q}'
 
 
 rule report:
@@ -92,4 +92,4 @@ rule report:
     params:
         job=plan.settings("report"),
     shell:
-        '"$SAGA_PYTHON" -m saga.workflow.warm report {params.job:q} {log:q} {output:q}'
+        '"$SAGA_PYTHON" -m saga.study.workflow.warm report {params.job:q} {log:q} {output:q}'

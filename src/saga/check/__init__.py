@@ -15,11 +15,11 @@ from saga.config import ConfigLike, load_config
 from saga.errors import Doubt, SagaError
 from saga.files import exists, input_paths, spare_inputs
 from saga.outputs import atomic, require_writable
-from saga.panel.build import Reading, assemble
-from saga.panel.doubts import Likely
-from saga.panel.read import errors_naming, open_table
+from saga.panel.reading.build import Reading, assemble
+from saga.panel.reading.doubts import Likely
+from saga.panel.reading.read import errors_naming, open_table
+from saga.panel.reading.table import Table, frame_table
 from saga.panel.screening import screen
-from saga.panel.table import Table, frame_table
 
 __all__ = ["Report", "check_panel"]
 

@@ -9,8 +9,10 @@ from saga.check.guess import Proposal
 from saga.check.report import Report
 from saga.config import MAX_HORIZON, Config
 from saga.conformal.thresholds import bounded
-from saga.panel.build import Reading
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.disclosure import LEAST_PEOPLE
+from saga.panel.data import Panel
+from saga.panel.reading.build import Reading
+from saga.panel.reading.suspects import suspect_codes
 from saga.panel.screening.overview import Overview
 from saga.panel.selection import (
     assign_splits,
@@ -19,7 +21,6 @@ from saga.panel.selection import (
     origins,
     supported_ages,
 )
-from saga.panel.suspects import suspect_codes
 
 _HORIZON_COLUMNS = ["horizon", "people", "calibrated", "groups", "calibrated_groups"]
 

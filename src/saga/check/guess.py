@@ -12,12 +12,12 @@ from saga.check.roles import candidates, guess_roles
 from saga.config import Config, PanelConfig, load_config, merge
 from saga.config.panel import plain_name
 from saga.errors import Doubt, SagaError
-from saga.panel.build import MAX_CATEGORIES
 from saga.panel.data import Panel
-from saga.panel.doubts import LEAST_ANNUAL, Likely, annual_factors, names_part_of_year
-from saga.panel.layout import locate
+from saga.panel.reading.build import MAX_CATEGORIES
+from saga.panel.reading.doubts import LEAST_ANNUAL, Likely, annual_factors, names_part_of_year
+from saga.panel.reading.layout import locate
+from saga.panel.reading.table import Table
 from saga.panel.selection import observed_in_window, origins
-from saga.panel.table import Table
 
 _MOST_EXAMINED = 50  # unused columns
 _FEW_VALUES = 12  # whole numbers with no more values than this are offered as categories

@@ -11,8 +11,8 @@ import pyarrow as pa
 from pandas.api.types import is_numeric_dtype
 
 from saga.config import PanelConfig
-from saga.panel import cells
-from saga.panel.table import ColumnAt, Table
+from saga.panel.reading import cells
+from saga.panel.reading.table import ColumnAt, Table
 
 _SAMPLE = 20_000
 _GLANCE, _MISSING_SPELLINGS = 20, 8

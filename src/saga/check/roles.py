@@ -9,11 +9,11 @@ import pandas as pd
 
 from saga.check.profile import Candidate, load_together
 from saga.config import MAX_AGE, PanelConfig
-from saga.panel import cells
-from saga.panel.doubts import names_part_of_year
-from saga.panel.layout import YEAR_NAMES, bare_name, has_short_year, split_year
-from saga.panel.suspects import looks_like_logs
-from saga.panel.table import Table
+from saga.panel.reading import cells
+from saga.panel.reading.doubts import names_part_of_year
+from saga.panel.reading.layout import YEAR_NAMES, bare_name, has_short_year, split_year
+from saga.panel.reading.suspects import looks_like_logs
+from saga.panel.reading.table import Table
 
 # Patterns for whole names without separators, best first.
 _NAMES = {

@@ -1,23 +1,17 @@
 """Dividing calibration people into cells that do not overlap, by their groups and income."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.disclosure import LEAST_PEOPLE
 
 _LEAST_IN_BAND = 100  # a group is split by income only where that adds little noise
 
 type Group = tuple[str, ...]
 type Enough = Callable[[np.ndarray], bool]  # whether these rows can bound every level
-
-
-def groups_of(windows: Panel, names: Sequence[str]) -> np.ndarray:
-    """(N,) each person's `Group`: their latest labels in these columns."""
-    labels = [windows.latest_label(name) for name in names]
-    return np.fromiter((tuple(x[k] for x in labels) for k in range(len(windows))), object)
 
 
 def common_labels(groups: np.ndarray) -> list[list[str]]:

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from saga.conformal.draws import level_of, quantiles, value_at, zero_share
-from saga.panel.scales import paper_scale
+from saga.scales import paper_scale
 
 
 class Score(Protocol):

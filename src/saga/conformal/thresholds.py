@@ -11,8 +11,8 @@ from pydantic import BaseModel, model_validator
 
 from saga.conformal.cells import Group, by_group, by_income, common_labels, is_common
 from saga.conformal.format_1 import from_nested_cells
+from saga.disclosure import shared_quantiles
 from saga.errors import SagaError
-from saga.forecasters.disclosure import shared_quantiles
 
 LEVELS = (0.5, 0.8, 0.9, 0.95)
 LEAST_IN_GROUP = 19  # to be `bounded`, with equal weights

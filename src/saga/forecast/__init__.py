@@ -11,13 +11,13 @@ import pandas as pd
 import pyarrow as pa
 lazy from matplotlib.figure import Figure
 
+from saga.calibration.annual import Calibration
+from saga.calibration.sums import SumCalibration
 from saga.config import MAX_HORIZON
-from saga.conformal.calibration import Calibration
 from saga.errors import SagaError
 from saga.forecast.tables import Part, annual_table, lifetime_table, path_table
 from saga.forecasters.predictor import Predictor
-from saga.lifetime.calibration import SumCalibration
-from saga.lifetime.sums import Lifetimes, first_ages
+from saga.lives.sums import Lifetimes, first_ages
 from saga.outputs import OutputFolder, write_csv, write_parquet
 from saga.panel.data import Panel
 from saga.panel.screening.top_codes import describe

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from saga.conformal.calibration import Calibration, Intervals
+from saga.calibration.annual import Calibration, Intervals
+from saga.calibration.sums import SumCalibration
 from saga.conformal.draws import quantiles, zero_share
 from saga.conformal.thresholds import LEVELS
 from saga.forecasters.predictor import Block
-from saga.lifetime.calibration import SumCalibration
-from saga.lifetime.sums import Lifetimes
+from saga.lives.sums import Lifetimes
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 
 from saga.config import Config
+from saga.disclosure import LEAST_PEOPLE
 from saga.forecasters.vocabulary import Vocabulary
 from saga.noise import Noise
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.data import Panel
 from saga.progress import log
 
 _MANY_NEW_LABELS = 0.2

@@ -11,15 +11,15 @@ from pydantic import BaseModel
 from scipy.special import ndtr, ndtri
 
 from saga.config import Config
+from saga.disclosure import LEAST_PEOPLE, shared_quantiles
 from saga.errors import SagaError
 from saga.forecasters.base import Forecaster
-from saga.forecasters.disclosure import shared_quantiles
 from saga.forecasters.quantile_curve import LEVELS, log_ceiling, read_curve
 from saga.forecasters.vocabulary import Vocabulary
 from saga.noise import Noise
-from saga.panel.data import LEAST_PEOPLE, Panel
-from saga.panel.scales import paper_scale
+from saga.panel.data import Panel
 from saga.progress import track
+from saga.scales import paper_scale
 
 _LEAST_EXAMPLES = 30
 _PATIENCE = 15

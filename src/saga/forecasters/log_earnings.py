@@ -5,9 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from saga.disclosure import LEAST_PEOPLE
 from saga.errors import SagaError
 from saga.gkos_process import ADULT_AGE, AGES
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.data import Panel
 
 FEWEST = 30  # observations behind any age or moment that is used
 LOG_RANGE = (-7.0, 5.0)  # log earnings are held this close to the typical value at their age

@@ -9,12 +9,13 @@ import numpy as np
 from pydantic import BaseModel
 
 from saga.config import Config
+from saga.disclosure import LEAST_PEOPLE
 from saga.errors import SagaError
 from saga.forecasters.base import Forecaster, Sampler
 from saga.forecasters.registry import forecaster_class
 from saga.noise import Noise
 from saga.panel import placebo
-from saga.panel.data import LEAST_PEOPLE, Panel, TopCode
+from saga.panel.data import Panel, TopCode
 from saga.panel.economy import Economy
 from saga.panel.screening.likeness import SAMPLE, Likeness
 from saga.panel.selection import Selection, supported_ages

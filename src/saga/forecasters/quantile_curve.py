@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
+from saga.disclosure import LEAST_PEOPLE
 from saga.errors import SagaError
-from saga.panel.data import LEAST_PEOPLE, Panel
-from saga.panel.scales import paper_scale
+from saga.panel.data import Panel
+from saga.scales import paper_scale
 
 LEVELS = (0.05, 0.10, 0.25, 0.50, 0.75, 0.90, 0.95)
 

@@ -3,7 +3,8 @@
 import numpy as np
 from pydantic import BaseModel
 
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.disclosure import LEAST_PEOPLE
+from saga.panel.data import Panel
 
 
 class Vocabulary(BaseModel):

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from saga.config import Config
+from saga.disclosure import LEAST_PEOPLE
 from saga.mirror.generation import mirror_config
 from saga.mirror.membership import leaking_mirror, membership_auc
 from saga.mirror.moments import COLUMNS, compare_moments
-from saga.panel.build import build_panel
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.data import Panel
+from saga.panel.reading.build import build_panel
 
 MEMBERSHIP = "membership"  # the group of the attack's rows
 

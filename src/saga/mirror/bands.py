@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from saga.disclosure import LEAST_PEOPLE
 from saga.mirror.cells import people_in
-from saga.panel.data import LEAST_PEOPLE
 
 _BLOCKS_IN_BAND = 8
 _HEAP_SHARE = 0.01

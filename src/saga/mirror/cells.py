@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from saga.panel.data import LEAST_PEOPLE
+from saga.disclosure import LEAST_PEOPLE
 
 type Facts = Mapping[str, np.ndarray]  # whole numbers, each (R,)
 

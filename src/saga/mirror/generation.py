@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 
 from saga.config import Config, PanelConfig
+from saga.disclosure import LEAST_PEOPLE
 from saga.errors import SagaError
 from saga.forecasters.predictor import Predictor
 from saga.mirror.bands import Bands
 from saga.mirror.features import EARNINGS_BANDS, Circumstances, Feature
 from saga.mirror.population import Population, find_traits
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.data import Panel
+from saga.panel.reading.table import MAX_ROWS
 from saga.panel.selection import Selection
-from saga.panel.table import MAX_ROWS
 
 _CORE = ("person_id", "year", "birth_year", "earnings")
 _MOST_SOURCE_PEOPLE = 200_000  # fills the tables, and bounds the memory that a register needs

@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
+from saga.disclosure import LEAST_PEOPLE
 from saga.errors import SagaError
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.data import Panel
 
 FALSE_POSITIVE_RATE = 0.01
 

@@ -6,8 +6,9 @@ from math import comb
 import numpy as np
 import pandas as pd
 
+from saga.disclosure import LEAST_PEOPLE
 from saga.mirror.population import AGE_BAND
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.data import Panel
 
 COLUMNS = ["variant", "group", "metric", "value", "se", "n"]
 

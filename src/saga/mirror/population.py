@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from saga.disclosure import LEAST_PEOPLE
 from saga.errors import SagaError
 from saga.mirror.bands import Bands
 from saga.mirror.cells import Table
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.data import Panel
 
 AGE_BAND = 5
 

@@ -1,13 +1,11 @@
 """The in-memory panel: one row a person, one column a year."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-
-LEAST_PEOPLE = 10  # behind anything that is shared; fewer could identify someone
 
 
 class TopCode(NamedTuple):
@@ -156,6 +154,11 @@ class Panel:
         """(N,) each person's most recent label in a categorical column; "" if there is none."""
         codes = self.categorical[name]
         return np.array(["", *self.levels[name]], dtype=object)[_latest(codes, codes > 0)]
+
+    def latest_groups(self, names: Sequence[str]) -> np.ndarray:
+        """(N,) tuples of each person's most recent labels in these columns."""
+        labels = [self.latest_label(name) for name in names]
+        return np.fromiter((tuple(x[k] for x in labels) for k in range(len(self))), object)
 
 
 def _latest(values: np.ndarray, known: np.ndarray) -> np.ndarray:

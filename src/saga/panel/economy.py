@@ -8,8 +8,9 @@ from pydantic import BaseModel
 from scipy import linalg, sparse
 
 from saga.config import Config
+from saga.disclosure import LEAST_PEOPLE
 from saga.errors import SagaError
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.data import Panel
 
 _MAX_ROWS = 600_000  # enough to fix a year's level to about 0.3%
 _MAX_PEOPLE = 100_000

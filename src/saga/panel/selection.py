@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from saga.config import Config, Window
+from saga.disclosure import LEAST_PEOPLE
 from saga.errors import SagaError
 from saga.noise import keyed_uniform, person_keys
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.data import Panel
 from saga.progress import track
 
 SPLITS = ("train", "validation", "calibration", "test")

@@ -12,10 +12,10 @@ import pandas as pd
 lazy from matplotlib.figure import Figure
 
 from saga.config import Origin
+from saga.disclosure import LEAST_PEOPLE
 from saga.errors import SagaError
 from saga.model import Model
 from saga.outputs import OutputFolder, write_csv
-from saga.panel.data import LEAST_PEOPLE
 from saga.panel.screening import PanelLike
 from saga.progress import log
 from saga.reform.estimates import estimate

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from saga.disclosure import LEAST_PEOPLE
 from saga.noise import keyed_uniform, person_keys
-from saga.panel.data import LEAST_PEOPLE
 from saga.progress import track
 from saga.reform.statistics import NO_BASE, Draw, Statistics
 from saga.reform.sums import Sums

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from saga.lifetime.inequality import Population
+from saga.lives.inequality import Population
 
 BASELINE = "baseline"
 NOTICEABLE = 1.0  # a smaller change in lifetime tax makes nobody a winner or a loser

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from saga.disclosure import LEAST_PEOPLE
 from saga.errors import SagaError
 from saga.forecast import Forecast, Part
-from saga.panel.data import LEAST_PEOPLE
 from saga.tax import Schedule
 
 

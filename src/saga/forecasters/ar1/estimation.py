@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from saga.disclosure import LEAST_PEOPLE
 from saga.errors import SagaError
 from saga.forecasters.log_earnings import FEWEST, LogEarnings, later
 from saga.gkos_process import ADULT_AGE
-from saga.panel.data import LEAST_PEOPLE
 
 RHO_LIMIT = 0.99
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from saga.config import Origin, PanelConfig
 from saga.errors import SagaError
-from saga.panel.build import build_panel
 from saga.panel.data import Panel, TopCode
-from saga.panel.read import errors_naming, read_panel
+from saga.panel.reading.build import build_panel
+from saga.panel.reading.read import errors_naming, read_panel
 from saga.panel.screening import outliers, years
 from saga.panel.screening.overview import Overview
 from saga.panel.screening.top_codes import describe, replace_top_codes

@@ -9,8 +9,9 @@ from pydantic import BaseModel
 
 from saga.config import MAX_AGE, PanelConfig
 from saga.config.panel import plain_name
+from saga.disclosure import LEAST_PEOPLE
 from saga.errors import Doubt
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.data import Panel
 from saga.panel.selection import age_range
 
 SAMPLE = 5_000  # people are enough for any comparison here

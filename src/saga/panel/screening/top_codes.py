@@ -7,7 +7,7 @@ import numpy as np
 
 from saga.config import PanelConfig
 from saga.panel.data import Panel, TopCode
-from saga.panel.money import to_real
+from saga.panel.reading.money import to_real
 from saga.panel.screening.overview import Overview
 
 _LEAST_TIED, _LEAST_TIED_IN_CODED_PANEL, _CODED_YEARS = 5, 2, 3

@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import BaseModel
 
 from saga.config import Config
+from saga.disclosure import LEAST_PEOPLE, shared_quantiles
 from saga.forecasters.base import Sampler
-from saga.forecasters.disclosure import shared_quantiles
 from saga.noise import Noise
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.data import Panel
 from saga.panel.selection import early_windows
 
 _PEOPLE, _PATHS, _AT_ONCE = 40_000, 32, 4_000

@@ -7,11 +7,11 @@ from pydantic import BaseModel
 from scipy.special import ndtr, ndtri
 
 from saga.config import Config
-from saga.forecasters.disclosure import people_with, shared_quantiles
+from saga.disclosure import LEAST_PEOPLE, people_with, shared_quantiles
 from saga.forecasters.neural.plus.levels import Levels
 from saga.forecasters.neural.plus.splines import age_knots, hats
 from saga.forecasters.vocabulary import Vocabulary
-from saga.panel.data import LEAST_PEOPLE, Panel
+from saga.panel.data import Panel
 from saga.panel.economy import year_effects
 from saga.panel.selection import supported_ages
 

@@ -7,12 +7,12 @@ import pandas as pd
 from pydantic import BaseModel
 
 from saga.config import Config
-from saga.forecasters.disclosure import people_with, shared_quantiles
+from saga.disclosure import LEAST_PEOPLE, people_with, shared_quantiles
 from saga.forecasters.quantile_curve import log_ceiling
 from saga.forecasters.vocabulary import Vocabulary
-from saga.panel.data import LEAST_PEOPLE, Panel
-from saga.panel.scales import paper_scale
+from saga.panel.data import Panel
 from saga.panel.selection import supported_ages
+from saga.scales import paper_scale
 
 _MAX_PEOPLE = 200_000
 

@@ -1,0 +1,1 @@
+"""Calibrating a predictor on held-out people, with the thresholds of `saga.conformal`."""

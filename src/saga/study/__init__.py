@@ -1,0 +1,1 @@
+"""The paper's experiments, tables and figures. Only the command line imports this."""

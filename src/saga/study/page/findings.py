@@ -1,0 +1,188 @@
+"""The sentences that open the report, each computed from the tables."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from saga.study.claims.definition import select
+from saga.study.claims.verdicts import REVERSED, SAME, VERDICTS, Estimate, verdict
+from saga.study.names import model_name
+from saga.study.printing.layouts import skip_reason, table_titles
+from saga.study.printing.views import focus
+
+type Tables = Mapping[str, pd.DataFrame]
+
+_REFERENCES = ("oracle", "observed")
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    table: str  # where to read more; may be empty
+    sentences: list[str]
+
+
+def findings(tables: Tables, undrawn: Mapping[str, str]) -> list[Finding]:
+    """`undrawn` says, by title, what each missing figure needs."""
+    found = [
+        Finding("Most accurate", "accuracy", list(_best(tables))),
+        Finding("Against GKOS", "diebold_mariano", list(_against_gkos(tables))),
+        Finding("Coverage", "coverage", list(_coverage(tables))),
+        Finding("Lifetime earnings", "lifetime", list(_lifetime(tables))),
+        Finding("The paper's claims", "claims", list(_claims(tables))),
+        Finding("Convergence", "", list(_convergence(tables))),
+        Finding("Left out", "", list(_left_out(tables, undrawn))),
+    ]
+    return [finding for finding in found if finding.sentences]
+
+
+def _known(tables: Tables, name: str, **keys: Any) -> pd.DataFrame:
+    rows = select(tables.get(name, pd.DataFrame()), keys)
+    return rows if rows.empty else rows.dropna(subset="value")
+
+
+def _join(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _best(tables: Tables) -> Iterator[str]:
+    rows = _known(tables, "accuracy", scale="paper", metric="crps")
+    if rows.empty:
+        return
+    horizon = focus(rows)
+    fitted = rows[~rows["model"].isin(_REFERENCES)].sort_values("value", kind="stable")
+    ranked = fitted[fitted["horizon"] == horizon]
+    if ranked.empty:
+        return
+    best, *rest = (f"{model_name(x.model)} ({x.value:.3f})" for x in ranked[:3].itertuples())
+    followed = f", followed by {_join(rest)}" if rest else ""
+    yield f"At h = {horizon}, the lowest CRPS on the paper's scale is that of {best}{followed}."
+    for oracle in select(rows, {"model": "oracle", "horizon": horizon}).itertuples():
+        yield f"The oracle, which knows each person's hidden state, scores {oracle.value:.3f}."
+    winners = fitted.groupby("horizon")["model"].first().drop(horizon)
+    if len(winners) and rest:
+        wins = (
+            f"{model_name(model)} at h = {', '.join(map(str, horizons.index))}"
+            for model, horizons in winners.groupby(winners, sort=False)
+        )
+        yield f"At the other horizons the lowest belongs to {'; '.join(wins)}."
+
+
+def _against_gkos(tables: Tables) -> Iterator[str]:
+    for model in ("saga_plus", "saga"):
+        rows = _known(tables, "diebold_mariano", model=model, variant="gkos", metric="crps_gain")
+        if rows.empty:
+            continue
+        row = rows[rows["horizon"] == focus(rows)].iloc[0]
+        side = "below" if row["value"] >= 0 else "above"
+        yield (
+            f"At h = {row['horizon']}, the CRPS of {model_name(model)} is {abs(row['value']):.1f}% "
+            f"{side} that of GKOS (standard error {row['se']:.1f})."
+        )
+        counts = Counter(
+            verdict([Estimate(x.value, x.se)], 0, float("inf")) for x in rows.itertuples()
+        )
+        yield (
+            f"With the fits as given, it is significantly better at {counts[SAME]} of "
+            f"{len(rows)} horizons and significantly worse at {counts[REVERSED]}."
+        )
+
+
+def _coverage(tables: Tables) -> Iterator[str]:
+    rows = _known(tables, "coverage", metric="coverage_90")
+    if rows.empty:
+        return
+    models = list(rows["model"].unique())
+    for model in [m for m in models if m in ("saga_plus", "saga")] or models[:1]:
+        variant, how = ("calibrated", "calibration")
+        if model == "saga":
+            variant, how = "paper_score", "the paper's calibration"
+        own = select(rows, {"model": model, "variant": variant})
+        if own.empty:
+            yield f"No interval of {model_name(model)} could be calibrated."
+            continue
+        horizon = focus(own)
+        by_group = own[own["horizon"] == horizon].set_index("group")["value"]
+        groups = by_group.drop("all")
+        spread = f", and {groups.min():.1f}% to {groups.max():.1f}% by group" if len(groups) else ""
+        yield (
+            f"After {how}, the 90% intervals of {model_name(model)} hold {by_group['all']:.1f}% of "
+            f"outcomes at h = {horizon}{spread}."
+        )
+    measured, calibrated = (
+        set(select(rows, {"variant": variant})["horizon"]) for variant in ("raw", "calibrated")
+    )
+    if raw := sorted(measured - calibrated):
+        yield f"Intervals at h = {_join(map(str, raw))} lack calibration people and stay raw."
+
+
+def _lifetime(tables: Tables) -> Iterator[str]:
+    for benchmark, group, whose in [
+        ("oracle", "all", "the oracle's"),
+        ("observed", "followed", "the observed one"),
+    ]:
+        rows = _known(tables, "lifetime", group=group, metric=["mean", "gini"])
+        if rows.empty or benchmark not in set(rows["model"]):
+            continue
+        values = rows.pivot_table("value", "model", "metric", sort=False)
+        truth, models = values.loc[benchmark], values.drop(list(_REFERENCES), errors="ignore")
+        if models.empty:
+            continue
+        gaps = 100 * (models["mean"] / truth["mean"] - 1)
+        means = _join(f"{gap:+.1f}% for {model_name(model)}" for model, gap in gaps.items())
+        ginis = _join(f"{gini:.3f} for {model_name(m)}" for m, gini in models["gini"].items())
+        yield f"Mean lifetime earnings differ from {whose} by {means}."
+        yield f"The Gini is {ginis}; {whose} is {truth['gini']:.3f}."
+        return
+
+
+def _claims(tables: Tables) -> Iterator[str]:
+    claims = tables.get("claims", pd.DataFrame())
+    if "verdict" not in claims:
+        return
+    counts = Counter(claims["verdict"])
+    tally = "; ".join(f"{name}, {counts[name]}" for name in VERDICTS)
+    yield f"Verdicts on {len(claims)} claims, which concern SAGA and not SAGA+: {tally}."
+    if counts[REVERSED]:
+        against = claims.loc[claims["verdict"] == REVERSED, "claim"]
+        yield f"These data contradict: {'; '.join(f'“{text}”' for text in against)}."
+
+
+def _convergence(tables: Tables) -> Iterator[str]:
+    fits: dict[str, list[str]] = defaultdict(list)
+    # The other tables show the same fits again.
+    fitted = ("accuracy", "ablations", "robustness", "placebo", "null_world")
+    checked = [name for name in fitted if name in tables and "converged" in tables[name]]
+    for name in checked:
+        for row in select(tables[name], {"converged": False}).to_dict("records"):
+            fits[name].append(
+                row["variant"]
+                if "title" in row and row["model"] == "saga"
+                else model_name(row["model"])
+            )
+    if fits:
+        yield "Some fits were still improving when they ended, which may understate those models."
+        for name, labels in fits.items():
+            yield f"{table_titles()[name]}: {', '.join(dict.fromkeys(labels))}."
+    elif checked:
+        yield "Every fit met its stopping rule."
+
+
+def _left_out(tables: Tables, undrawn: Mapping[str, str]) -> Iterator[str]:
+    reasons: dict[str, list[str]] = defaultdict(list)
+    for name, table in tables.items():
+        title = table_titles()[name]
+        if reason := skip_reason(table):
+            reasons[reason].append(f"the table “{title}”")
+        elif name != "claims":
+            for row in select(table, {"note": "skipped: *"}).to_dict("records"):
+                part = row.get("variant") or row["group"]
+                reasons[row["note"].removeprefix("skipped: ")].append(f"{name} {part}")
+    for title, needs in undrawn.items():
+        reasons[f"it needs {needs}"].append(f"the figure “{title}”")
+    for reason, parts in reasons.items():
+        yield f"Skipped because {reason}: {_join(dict.fromkeys(parts))}."

@@ -1,0 +1,105 @@
+"""The schema of workflow/experiments.yaml, and the config of each run in it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from saga.config import Config, Section, merge
+from saga.study.references import REFERENCES
+from saga.study.workflow.settings import Settings
+
+NEEDS_REGISTER = "it needs the synthetic register"
+
+
+class Variant(Section):
+    title: str = ""
+    like: str | None = None
+    config: dict[str, Any] = {}
+    without: list[str] = []
+    only: list[str] | None = None
+    width: float = 1
+    focus: bool = False
+    paths: int | None = None
+    where: dict[str, list[str]] = {}
+    needs_register: bool = False
+    calibrated: bool = False
+
+
+class Need(Section):
+    step: Literal["settings", "data", "fit", "model", "score", "lifetime", "release"]
+    models: list[str]
+    variants: list[str] = ["base"]
+
+
+class Product(Section):
+    """A table or a figure."""
+
+    needs: list[Need] = []
+    tables: list[str] = []
+    requires: list[str] = []  # forecasters, "register" or "schedules"
+
+    def obstacle(self, config: Config) -> str:
+        """Why it cannot be made under this config; empty if it can."""
+        for name in self.requires:
+            if name == "register" and config.panel.path:
+                return NEEDS_REGISTER
+            if name == "schedules" and not config.evaluation.schedules:
+                return "evaluation.schedules names no tax schedule"
+            if name not in {"register", "schedules", *config.evaluation.models}:
+                return f"evaluation.models does not include {name}"
+        return ""
+
+
+@dataclass(frozen=True)
+class Setup:
+    model: str
+    variant_name: str
+    variant: Variant
+    config: Config
+    skipped: str
+
+
+class Experiments(Section):
+    models: dict[str, dict[str, Any]]
+    variants: dict[str, dict[str, Any]]
+    tables: dict[str, Product]
+    figures: dict[str, Product]
+
+    def _inherited(self, name: str) -> dict[str, Any]:
+        own = self.variants[name]
+        return merge(self._inherited(own["like"]), own) if "like" in own else own
+
+    def setup(self, settings: Settings, model: str, variant_name: str) -> Setup:
+        variant = Variant(**self._inherited(variant_name))
+        base = settings.resolve({})
+        if base.panel.path and (variant.needs_register or model in REFERENCES):
+            return Setup(model, variant_name, variant, base, NEEDS_REGISTER)
+        # A reference reads earnings alone, as GKOS does.
+        named = {"model": {"name": "gkos" if model in REFERENCES else model}}
+        config = settings.resolve(merge(named, self.models.get(model, {}), variant.config))
+        covariates = {
+            kind: [
+                name
+                for name in getattr(config.panel, kind)
+                if name not in variant.without and (variant.only is None or name in variant.only)
+            ]
+            for kind in ("continuous", "categorical")
+        }
+        heads, evaluation = config.model.heads, config.evaluation
+        changed = config.override(
+            {
+                "panel": covariates,
+                "model": {
+                    "width": heads * max(round(config.model.width * variant.width / heads), 1)
+                },
+                "sampling": {"paths": min(config.sampling.paths, variant.paths or 10**9)},
+                "evaluation": {
+                    "horizons": [evaluation.focus] if variant.focus else evaluation.horizons
+                },
+            }
+        )
+        skipped = ""
+        if variant.without and changed.panel == config.panel:
+            skipped = f"the panel has none of the covariates {', '.join(variant.without)}"
+        if not config.split.look_ahead and config.window.origin == "last":
+            skipped = "a calendar cut-off needs window.origin to be a year or 'first'"
+        return Setup(model, variant_name, variant, changed, skipped)

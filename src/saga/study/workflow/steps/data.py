@@ -1,0 +1,17 @@
+"""Simulate a panel."""
+
+from pathlib import Path
+
+from saga.config import load_config
+from saga.study.workflow.job import Job
+from saga.study.workflow.steps import main
+from saga.synthetic.worlds import write_world
+
+
+def data(job: Job, out: Path) -> None:
+    out.mkdir()
+    write_world(load_config(job.settings), out)
+
+
+if __name__ == "__main__":
+    main(data)

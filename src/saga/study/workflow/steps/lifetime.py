@@ -1,0 +1,18 @@
+"""Draw the lifetime earnings of each test person."""
+
+from pathlib import Path
+
+from saga.study.lifetimes import draw_lifetimes
+from saga.study.workflow.job import Job
+from saga.study.workflow.steps import main
+from saga.study.workflow.steps.runs import run_of
+
+
+def lifetime(job: Job, out: Path) -> None:
+    run = run_of(job)
+    (people,) = run.people("test")
+    draw_lifetimes(run.predictor(), people, run.truth(people)).save(out)
+
+
+if __name__ == "__main__":
+    main(lifetime)
