@@ -8,7 +8,7 @@ panel:
   weight: null
 window: {years: 10, min_observed: 5}
 model: {name: saga_plus, width: 64, layers: 2, heads: 4}
-lifetime: {discount_rate: 0.02, first_age: 20}
+lifetime: {discount_rate: 0.02, first_age: null} # null: 20, if the panel has people that young
 synthetic: {train: 38000, calibration: 5400, test: 5400, holdout: 2500, growth: 0.015}
 evaluation:
   horizons: [1, 5, 10, 20, 30]
@@ -32,7 +32,7 @@ worlds:
       cohorts: {train: [1960, 1979], calibration: [1980, 1982], test: [1983, 1985]}
     sampling: {paths: 100} # the tables average over people, so few paths suffice
     training: {steps: 1500} # the same for every network; null chooses from the panel's size
-    lifetime: {last_age: 64}
+    lifetime: {last_age: 64, population: all}
     evaluation: {subgroups: [area], employer: employer_id, schedules: [sweden-2022, paper]}
     economy:
       growth: 0.015

@@ -11,9 +11,9 @@ from scipy import integrate, stats
 from saga import SagaError
 from saga.config import ModelConfig, load_config
 from saga.forecasters.neural import checkpoint, training
+from saga.forecasters.neural.mixture import OUTPUTS, ZERO, Mixture
 from saga.forecasters.neural.optimiser import AdamW
 from saga.forecasters.neural.plus.levels import Levels
-from saga.forecasters.neural.plus.mixture import OUTPUTS, ZERO, Mixture
 from saga.forecasters.neural.published.backbones import BACKBONES
 from saga.forecasters.neural.published.tokens import embedding_width
 from saga.forecasters.neural.transformer import Packing, Transformer

@@ -19,13 +19,15 @@ from saga.files import exists, input_paths, reason
 from saga.forecast import QUANTILES, Forecast
 from saga.forecasters.predictor import Predictor
 from saga.forecasters.registry import forecaster_class
+from saga.lives.simulation import Simulation, check_ages
 from saga.outputs import OutputFolder, sha256
 from saga.panel.data import Panel
 from saga.panel.screening import PanelLike, load_panel
-from saga.panel.selection import assign_splits, members, select
+from saga.panel.selection import assign_splits, members, select, supported_ages
 from saga.progress import log
+lazy from saga.lives.past import Imputer
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FILES = (
     "model.json",
     "economy.json",
@@ -33,6 +35,8 @@ FILES = (
     "sums.json",
     "forecaster.json",
     "weights.safetensors",
+    "imputer.json",
+    "imputer.safetensors",
 )
 
 # These describe a machine, a study or one file, not a model.
@@ -56,15 +60,16 @@ class Model:
     predictor: Predictor
     calibration: Calibration
     sums: SumCalibration
+    imputer: Imputer | None  # formats 1 and 2 have none
     inputs: tuple[Path, ...] = ()  # of the fit, which saving must not harm
 
     @classmethod
-    def calibrated(cls, predictor: Predictor, people: Panel) -> Model:
+    def calibrated(cls, predictor: Predictor, imputer: Imputer, people: Panel) -> Model:
         """Calibrate on `people`, whom the predictor must never have seen."""
         annual = Calibration.fit(predictor, people, [predictor.config.calibration.score])
         if not any(annual.thresholds.values()):
             log.warning("no horizon could be calibrated; 'saga check' shows what the data allow")
-        return cls(predictor, annual, SumCalibration.fit(predictor, people))
+        return cls(predictor, annual, SumCalibration.fit(predictor, people), imputer)
 
     @property
     def config(self) -> Config:
@@ -87,13 +92,15 @@ class Model:
         paths: int | None = None,
         quantiles: Sequence[float] = QUANTILES,
         config: Mapping[str, Any] | str | Path | None = None,
-        weighted: bool = False,
+        by: Sequence[str] = (),
+        pooled: bool = False,
     ) -> Forecast:
         """Forecast the people in `panel`, who may be new to the model.
 
         The forecast runs to `lifetime.last_age`, or for exactly `horizon` years. `config` changes
         settings that need no new fit, such as the growth, the discount rate or column names.
-        Only population statistics need the weight column, so it is read only if `weighted`.
+        The columns `by` join the groups in `lifetime`. A forecast whose results will be `pooled`
+        over people needs the weight column, and refuses one person's extreme earnings.
         """
         predictor = self.predictor_with(
             merge(
@@ -102,19 +109,27 @@ class Model:
                 {} if paths is None else {"sampling": {"paths": paths}},
             )
         )
-        reading = predictor.config.panel.model_copy(update={} if weighted else {"weight": None})
-        people = load_panel(
-            panel, reading, predictor.top_codes, weighted, predictor.config.window.origin
+        settings = predictor.config
+        groups = tuple(
+            dict.fromkeys((*settings.panel.groups, *([by] if isinstance(by, str) else by)))
         )
+        reading = settings.panel.model_copy(update={"groups": groups})
+        people = load_panel(panel, reading, predictor.top_codes, pooled, settings.window.origin)
+        imputer = self.imputer
+        if imputer and settings.compute != self.config.compute:
+            imputer = imputer.on(settings)
         horizon = None if horizon is None else operator.index(horizon)
-        levels = tuple(map(float, quantiles))
-        inputs = input_paths(panel, config)
-        return Forecast(predictor, self.calibration, self.sums, people, horizon, levels, inputs)
+        simulation = Simulation(predictor, imputer, people, horizon)
+        predictor.check_new_people(people)
+        levels, inputs = tuple(map(float, quantiles)), input_paths(panel, config)
+        return Forecast(simulation, self.calibration, self.sums, levels, groups, inputs)
 
     def save(self, directory: str | Path) -> None:
         """Write JSON and safetensors files that hold no ids and no person's record."""
         with OutputFolder(directory, "model", FILES, self.inputs).writing() as folder:
             self.predictor.save(folder)
+            if self.imputer:
+                self.imputer.save(folder)
             (folder / "calibration.json").write_text(self.calibration.model_dump_json(), "utf-8")
             (folder / "sums.json").write_text(self.sums.model_dump_json(), "utf-8")
             settings = self.config.model_dump(mode="json", exclude=_NOT_STORED)
@@ -139,8 +154,10 @@ def fit(panel: PanelLike, config: ConfigLike = None) -> Model:
     train, validation, held_out = (
         members(people, split, name) for name in ("train", "validation", "calibration")
     )
-    model = Model.calibrated(Predictor.fit(train, validation, config), held_out)
-    return replace(model, inputs=inputs)
+    check_ages(config.lifetime, *supported_ages(train))
+    predictor = Predictor.fit(train, validation, config)
+    imputer = Imputer.fit(train, validation, predictor.economy, config)
+    return replace(Model.calibrated(predictor, imputer, held_out), inputs=inputs)
 
 
 def load(directory: str | Path, compute: Mapping[str, str] | None = None) -> Model:
@@ -168,7 +185,8 @@ def load(directory: str | Path, compute: Mapping[str, str] | None = None) -> Mod
     with _reading(folder):
         calibration = Calibration.model_validate_json((folder / "calibration.json").read_bytes())
         sums = SumCalibration.model_validate_json((folder / "sums.json").read_bytes())
-        return Model(Predictor.load(folder, config), calibration, sums)
+        imputer = Imputer.load(folder, config) if "imputer.json" in manifest["sha256"] else None
+        return Model(Predictor.load(folder, config), calibration, sums, imputer)
 
 
 @contextmanager

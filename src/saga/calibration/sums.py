@@ -9,12 +9,11 @@ from pydantic import BaseModel
 
 from saga.calibration.annual import Intervals
 from saga.calibration.scope import Scope, Seen
-from saga.config import MAX_AGE
 from saga.conformal.draws import quantiles
 from saga.conformal.scores import RankScore
 from saga.conformal.thresholds import LEVELS, Thresholds
 from saga.forecasters.predictor import Block, Predictor
-from saga.lives.sums import Lifetimes, interpolate
+from saga.lives import FORECAST, Lives, discounts
 from saga.panel.data import Panel
 from saga.panel.selection import Selection, latest_origin, observed_in_window, origins
 
@@ -50,37 +49,40 @@ class SumCalibration(BaseModel):
         return cls(
             scope=seen.scope(),
             discount_rate=predictor.config.lifetime.discount_rate,
-            first_age=predictor.config.lifetime.first_age,
+            first_age=predictor.first_age,
             thresholds={span: x for span, x in fitted.items() if x},
         )
 
-    def interval(self, block: Block, lifetimes: Lifetimes, futures: np.ndarray) -> Intervals:
-        """(N,) bounds for the simulated part of the sum, from its sorted draws (N, M).
+    def interval(self, block: Block, lives: Lives, totals: np.ndarray) -> Intervals:
+        """(N,) bounds for the sorted (N, M) present values of these lives.
 
-        Without thresholds, they are central quantiles.
+        Outcomes can check only a sum whose past is known. Others get central quantiles.
         """
-        spans, threshold = lifetimes.last_age - lifetimes.origin_age, np.full(len(futures), np.nan)
-        basis, calibrated = np.full(len(futures), "none", object), np.zeros(len(futures), bool)
-        within = self.scope.holds(block, spans[:, None], futures.shape[1])[:, 0]
-        within &= self._weighs_alike(lifetimes)
+        origin_age = block.origin - lives.birth_year
+        spans, threshold = lives.last_age - origin_age, np.full(len(lives), np.nan)
+        basis, calibrated = np.full(len(lives), "none", object), np.zeros(len(lives), bool)
+        within = self.scope.holds(block, spans[:, None], totals.shape[1])[:, 0]
+        within &= self._weighs_alike(lives, origin_age) & (lives.filled_share == 0)
         groups, income = block.windows.latest_groups(self.scope.groups), block.income
-        for span in self.thresholds.keys() & set(spans.tolist()):
+        for span in self.thresholds.keys() & set(spans[within].tolist()):
             rows = within & (spans == span)
             found = self.thresholds[span].lookup(groups[rows], income[rows])
             values, basis[rows], calibrated[rows] = found
             threshold[rows] = values[:, LEVELS.index(LEVEL)]
-        raw = quantiles(futures, ((1 - LEVEL) / 2, (1 + LEVEL) / 2))
-        lower, upper = np.where(
-            basis != "none", RankScore(futures).interval(np.nan_to_num(threshold), LEVEL), raw
-        )
+        lower, upper = quantiles(totals, ((1 - LEVEL) / 2, (1 + LEVEL) / 2))
+        if (rows := basis != "none").any():
+            own = lives.take(rows)
+            future = own.earnings * (own.source == FORECAST)[..., None]
+            past = own.present_value(own.earnings - future)[:, 0]
+            score = RankScore(np.sort(own.present_value(future)))
+            lower[rows], upper[rows] = past + np.array(score.interval(threshold[rows], LEVEL))
         return Intervals(lower, upper, basis, calibrated)
 
-    def _weighs_alike(self, lifetimes: Lifetimes) -> np.ndarray:
+    def _weighs_alike(self, lives: Lives, origin_age: np.ndarray) -> np.ndarray:
         """(N,) true where the simulated years count as they would have in calibration."""
-        config = lifetimes.config
-        fitted = config.first_age if self.first_age is None else self.first_age
-        then, now = (np.maximum(lifetimes.origin_age + 1, x) for x in (fitted, config.first_age))
-        return (then == now) & (config.discount_rate == self.discount_rate)
+        fitted = lives.first_age if self.first_age is None else self.first_age
+        then, now = (np.maximum(origin_age + 1, x) for x in (fitted, lives.first_age))
+        return (then == now) & (lives.discount_rate == self.discount_rate)
 
 
 def _plans(people: Panel, predictor: Predictor) -> list[tuple[Selection, range]]:
@@ -109,13 +111,13 @@ def _plans(people: Panel, predictor: Predictor) -> list[tuple[Selection, range]]
 def _score(
     predictor: Predictor, block: Block, spans: range, seen: Seen
 ) -> dict[int, tuple[np.ndarray, ...]]:
-    """By span, the arguments of `Thresholds.fit` for the people who were followed that long."""
+    """By span, the arguments of `Thresholds.fit` for the people seen in each of its years."""
     people, config, horizons = block.people, predictor.config, np.arange(1, spans[-1] + 1)
-    followed = (people.last_observed - block.origin).clip(max=spans[-1])
-    lifetimes = Lifetimes(people, block.origin, np.full(len(people), MAX_AGE), config.lifetime)
-    paths = predictor.paths(block, followed)
-    factors = lifetimes.factors(lifetimes.origin_age[:, None] + horizons)[:, : paths.shape[1]]
-    actual = people.at(interpolate(people.earnings), block.origin[:, None] + horizons, 0)
+    actual = people.earnings_after(block.origin, horizons)
+    followed = np.logical_and.accumulate(~np.isnan(actual), axis=1).sum(axis=1)
+    paths = predictor.paths(block, followed * (followed >= spans[0]), 1)
+    ages = (block.origin - people.birth_year)[:, None] + horizons[: paths.shape[1]]
+    factors = discounts(ages, predictor.first_age, config.lifetime.discount_rate)
     outcomes = (factors * actual[:, : paths.shape[1]]).cumsum(axis=1)
     sums = (factors[..., None] * paths).cumsum(axis=1)
     summed = horizons[: paths.shape[1]]

@@ -10,6 +10,7 @@ from saga.check.report import Report
 from saga.config import MAX_HORIZON, Config
 from saga.conformal.thresholds import bounded
 from saga.disclosure import LEAST_PEOPLE
+from saga.errors import SagaError
 from saga.panel.data import Panel
 from saga.panel.reading.build import Reading
 from saga.panel.reading.suspects import suspect_codes
@@ -29,6 +30,8 @@ def diagnose(reading: Reading, proposal: Proposal, starter: str) -> Report:
     config, full = proposal.config, reading.panel
     groups = {name: full.categorical[name] for name in config.panel.groups}
     panel = replace(full, continuous={}, categorical=groups)  # selections copy every column
+    if not panel.observed.any():
+        raise SagaError(f"column '{config.panel.columns.earnings}' is missing in every row")
     rows, warnings = int(panel.present.sum()), _covariate_warnings(full)
     split = assign_splits(panel, config, with_test=False)
     sizes = {name: int((split == name).sum()) for name in ("train", "validation", "calibration")}

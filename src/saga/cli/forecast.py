@@ -32,6 +32,9 @@ def forecast(
     paths: PathsOption = None,
     quantiles: Annotated[str | None, typer.Option(help="Levels, such as 0.1,0.5,0.9.")] = None,
     save_paths: Annotated[bool, typer.Option("--save-paths", help="Write every path.")] = False,
+    save_careers: Annotated[
+        bool, typer.Option("--save-careers", help="Write every age of every simulated life.")
+    ] = False,
     config: ChangesOption = None,
     quiet: Quiet = False,
 ) -> None:
@@ -50,4 +53,4 @@ def forecast(
         paths=paths,
         quantiles=levels,
         config=changes,
-    ).save(out, save_paths)
+    ).save(out, save_paths, save_careers)

@@ -36,7 +36,7 @@ class Window(Section):
     years: int = Field(10, ge=1, le=MAX_WINDOW)
     """Calendar years of history, up to the origin, that a forecast conditions on."""
     min_observed: int = Field(5, ge=1, le=MAX_WINDOW)
-    """Years with known earnings that the window must hold."""
+    """Years with known earnings that a window must hold to be calibrated or scored."""
     origin: Origin = "last"
     """Last year of the window: each person's `last` year, the end of their `first` window, or a
     calendar year."""
@@ -195,14 +195,23 @@ class EconomyConfig(Section):
 class LifetimeConfig(Section):
     discount_rate: float = Field(0.02, gt=-0.2, lt=1)
     """Yearly discount rate."""
-    first_age: int = Field(20, ge=0, le=MAX_AGE)
-    """First age in the sum, and the age that it is discounted to."""
+    first_age: int | None = Field(None, ge=0, le=MAX_AGE)
+    """First age in the sum, and the age that it is discounted to. `null`: 20, or the youngest age
+    that the training panel supports if that is higher."""
     last_age: int | None = Field(None, ge=0, le=MAX_AGE)
     """Last age in the sum. `null`: the oldest age that the training panel supports."""
+    population: Literal["last", "all"] | Year = "last"
+    """Whom population statistics describe: the people at the `last` wave or in a calendar year,
+    with that wave's weights, or `all` people, with their weights at the origin."""
+
+    def ages(self, youngest: int, oldest: int) -> tuple[int, int]:
+        """The first and last age, given those that the training panel supports."""
+        first = max(youngest, 20) if self.first_age is None else self.first_age
+        return first, oldest if self.last_age is None else self.last_age
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
-        if self.last_age is not None and self.last_age < self.first_age:
+        if self.last_age is not None and self.last_age < (self.first_age or 0):
             raise ValueError("last_age is below first_age")
         return self
 

@@ -1,7 +1,5 @@
 """The rows that a block of people adds to each table of a forecast."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pyarrow as pa
 
@@ -9,23 +7,8 @@ from saga.calibration.annual import Calibration, Intervals
 from saga.calibration.sums import SumCalibration
 from saga.conformal.draws import quantiles, zero_share
 from saga.conformal.thresholds import LEVELS
-from saga.forecasters.predictor import Block
-from saga.lives.sums import Lifetimes
-
-
-@dataclass(frozen=True)
-class Part:
-    """A block of people with their paths."""
-
-    block: Block
-    horizon: np.ndarray  # (N,)
-    lifetimes: Lifetimes
-    draws: np.ndarray  # (N, H, M)
-
-    @property
-    def wanted(self) -> np.ndarray:
-        """(N, H) true for the years within each person's horizon."""
-        return np.arange(self.draws.shape[1]) < self.horizon[:, None]
+from saga.lives import OUTSIDE, SOURCES, Lives
+from saga.lives.simulation import Part
 
 
 def annual_table(part: Part, calibration: Calibration, levels: tuple[float, ...]) -> pa.Table:
@@ -58,21 +41,46 @@ def _moments(draws: np.ndarray, levels: tuple[float, ...]) -> dict[str, np.ndarr
     return {"mean": draws.mean(axis=-1, dtype=np.float64), **dict(named)}
 
 
-def lifetime_table(part: Part, calibration: SumCalibration, levels: tuple[float, ...]) -> pa.Table:
-    lifetimes = part.lifetimes
-    past, futures = lifetimes.past(), np.sort(lifetimes.future(part.draws))
-    interval = calibration.interval(part.block, lifetimes, futures)
+def lifetime_table(
+    part: Part, calibration: SumCalibration, levels: tuple[float, ...], groups: tuple[str, ...]
+) -> pa.Table:
+    lives = part.lives
+    totals = np.sort(lives.present_value())
+    interval = calibration.interval(part.living.block, lives, totals)
     columns = {
-        "person_id": pa.array(part.block.people.ids),
-        "first_age": lifetimes.first_age,
-        "last_age": lifetimes.last_age,
-        "filled_share": lifetimes.filled_share,
-        **_moments(past[:, None] + futures, levels),
-        "lower_90": past + interval.lower,
-        "upper_90": past + interval.upper,
+        "person_id": pa.array(lives.ids),
+        "first_age": np.full(len(lives), lives.first_age),
+        "last_age": lives.last_age,
+        "filled_share": lives.filled_share,
+        **_moments(totals, levels),
+        "lower_90": interval.lower,
+        "upper_90": interval.upper,
         **_marks(interval, slice(None)),
+        "birth_year": lives.birth_year,
+        "weight": lives.weight,
+        "in_population": lives.in_population,
     }
-    return pa.table(columns).filter(~lifetimes.empty)
+    for name in groups:
+        labels = pa.array(lives.labels[name], pa.string(), mask=lives.labels[name] == "")
+        columns[f"group_{name}" if name in columns else name] = labels
+    return pa.table(columns)
+
+
+def career_table(lives: Lives) -> pa.Table:
+    """Ordered by person, path and age."""
+    inside = np.broadcast_to((lives.source != OUTSIDE)[:, None], lives.earnings.mT.shape)
+    person, path, column = inside.nonzero()
+    return pa.table(
+        {
+            "person_id": pa.array(lives.ids).take(person),
+            "path": path.astype(np.int32),
+            "year": lives.years.astype(np.int32)[person, column],
+            "age": lives.ages.astype(np.int32)[column],
+            "earnings": lives.earnings.mT[inside],
+            "source": pa.DictionaryArray.from_arrays(lives.source[person, column], SOURCES),
+            "alive": lives.alive.mT[inside],
+        }
+    )
 
 
 def path_table(part: Part) -> pa.Table:

@@ -40,13 +40,14 @@ class Block:
     @property
     def income(self) -> np.ndarray:
         """(N,) mean earnings in the window."""
-        return np.nanmean(self.windows.earnings, axis=1)
+        return np.nansum(self.windows.earnings, axis=1) / self.windows.observed.sum(axis=1).clip(1)
 
 
 class _Stored(BaseModel):
     economy: Economy
     oldest_age: int
     people: int
+    youngest_age: int = 0  # formats 1 and 2 have none
     likeness: Likeness | None = None  # format 1 has none
     top_codes: dict[int, TopCode] = {}
 
@@ -58,6 +59,7 @@ class Predictor:
     oldest_age: int  # that the training panel supports
     config: Config
     people: int = 0  # that it was trained on
+    youngest_age: int = 0
     likeness: Likeness | None = None
     top_codes: dict[int, TopCode] = field(default_factory=dict)
 
@@ -83,12 +85,14 @@ class Predictor:
         if not forecaster.converged:
             log.warning("%s was still improving when its fit ended", config.model.name)
         sample = economy.deflate(train.thinned(SAMPLE), None)
+        youngest, oldest = supported_ages(train)
         return cls(
             forecaster,
             economy,
-            supported_ages(train)[1],
+            oldest,
             config,
             len(train),
+            youngest,
             Likeness.of(sample, forecaster.vocabulary.unknown_shares(sample)),
             {year: code for year, code in train.top_codes.items() if code.people >= LEAST_PEOPLE},
         )
@@ -122,9 +126,12 @@ class Predictor:
         )
 
     @property
+    def first_age(self) -> int:
+        return self.config.lifetime.ages(self.youngest_age, self.oldest_age)[0]
+
+    @property
     def last_age(self) -> int:
-        chosen = self.config.lifetime.last_age
-        return self.oldest_age if chosen is None else chosen
+        return self.config.lifetime.ages(self.youngest_age, self.oldest_age)[1]
 
     def blocks(self, selection: Selection, years: int, label: str) -> Iterator[Block]:
         """The selected people, few enough at a time for `years` of paths to fit in memory."""
@@ -135,14 +142,14 @@ class Predictor:
             windows = people.window(selection.origin[rows], self.config.window.years)
             yield Block(people, self.economy.deflate(windows, self.config.economy.growth))
 
-    def paths(self, block: Block, horizon: np.ndarray) -> np.ndarray:
-        """(N, max horizon, M) earnings. Years past a person's own `horizon` (N,) mean nothing."""
-        longest = int(horizon.max())
+    def paths(self, block: Block, horizon: np.ndarray, years: int = 0) -> np.ndarray:
+        """(N, H, M) earnings in at least `years`. Those past a `horizon` (N,) mean nothing."""
+        longest = max(int(horizon.max()), years)
         draws = np.zeros((len(horizon), longest, self.config.sampling.paths), np.float32)
         shown = self._shown(block)
         for rows in _bands(horizon):
-            windows, years = shown.take(rows), int(horizon[rows].max())
-            draws[rows, :years] = self.sampler.sample(windows, years, self._noise(windows))
+            windows, span = shown.take(rows), int(horizon[rows].max())
+            draws[rows, :span] = self.sampler.sample(windows, span, self._noise(windows))
         return self._in_money(draws, block, np.arange(1, longest + 1))
 
     def marginals(self, block: Block, horizons: np.ndarray) -> np.ndarray:

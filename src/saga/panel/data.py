@@ -70,6 +70,16 @@ class Panel:
         """(N,) last year with known earnings."""
         return self.end - self.observed[:, ::-1].argmax(axis=1)
 
+    @property
+    def first_present(self) -> np.ndarray:
+        """(N,) first year with a row, or a year after the last column."""
+        return self.start + np.where(self.present.any(axis=1), self.present.argmax(axis=1), 9999)
+
+    @property
+    def last_present(self) -> np.ndarray:
+        """(N,) last year with a row."""
+        return self.end - self.present[:, ::-1].argmax(axis=1)
+
     def take(self, people: np.ndarray | slice) -> Self:
         """The people at these positions, or under this mask."""
         return replace(

@@ -37,11 +37,17 @@ class Selection:
 
 def origins(panel: Panel, window: Window) -> np.ndarray:
     """(N,) the last year that each person's forecast may see."""
-    if window.origin == "last":
-        return panel.last_observed
+    if isinstance(window.origin, int):
+        return np.full(len(panel), window.origin)
+    origin = panel.last_observed
     if window.origin == "first":
-        return panel.first_observed + window.years - 1
-    return np.full(len(panel), window.origin)
+        full = panel.first_observed + window.years - 1
+        origin = np.where(
+            observed_in_window(panel, full, window) < window.min_observed,
+            np.minimum(full, origin),
+            full,
+        )
+    return np.where(panel.observed.any(axis=1), origin, panel.last_present)
 
 
 def latest_origin(panel: Panel, eligible: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from saga.config import Config
+from saga.forecasters.neural.examples import Examples
 from saga.forecasters.neural.hardware import Hardware
 from saga.noise import Noise
 from saga.panel.data import Panel
@@ -15,7 +16,7 @@ from saga.panel.data import Panel
 type Batch = dict[str, Tensor]  # each with people on the first axis
 
 
-class Network(nn.Module, ABC):
+class Trainable(nn.Module, ABC):
     """Tokens, a backbone and heads, with the statistics that turn a panel into tensors."""
 
     statistics: Any  # a pydantic model with a `vocabulary`
@@ -29,6 +30,9 @@ class Network(nn.Module, ABC):
         dtype = torch.float32 if values.dtype.kind == "f" else None
         return torch.as_tensor(values, dtype=dtype, device=self.hardware.device)
 
+    def examples(self, panel: Panel, config: Config, name: str) -> Examples:
+        return Examples(panel, config, name)
+
     def lengths(self, panel: Panel) -> Tensor:
         """(N,) tokens in each example: the window, and later years that still have a successor."""
         return self.tensor(np.maximum(panel.last_observed - panel.start, self.window))
@@ -41,6 +45,8 @@ class Network(nn.Module, ABC):
     def losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The loss to minimise, and the one that early stopping watches."""
 
+
+class Network(Trainable):
     @abstractmethod
     def roll_out(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         """(N, horizon, M) earnings."""

@@ -19,7 +19,7 @@ from saga.config import Config, Training
 from saga.errors import SagaError
 from saga.forecasters.neural.checkpoint import Checkpoint
 from saga.forecasters.neural.examples import Examples
-from saga.forecasters.neural.network import Batch, Network
+from saga.forecasters.neural.network import Batch, Trainable
 from saga.forecasters.neural.optimiser import AdamW
 from saga.panel.data import Panel
 from saga.progress import log, track
@@ -59,7 +59,7 @@ class _Piece(NamedTuple):
 class _Objective(nn.Module):
     """DistributedDataParallel sees only what goes through `forward`."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Trainable) -> None:
         super().__init__()
         self.network = network
 
@@ -73,7 +73,7 @@ class _Objective(nn.Module):
 class _Trainer:
     """The network with its optimiser, a running average of its weights, and the best average."""
 
-    def __init__(self, network: Network, settings: Training, steps: int) -> None:
+    def __init__(self, network: Trainable, settings: Training, steps: int) -> None:
         self.network, self.settings, self.steps = network.train(), settings, steps
         self.optimiser = AdamW(network.parameters(), settings.weight_decay)
         # Moving a copied LSTM, even to where it is, packs its weights as a GPU wants them.
@@ -130,7 +130,7 @@ class _Trainer:
         return total.item()
 
 
-def train(network: Network, panel: Panel, validation: Panel, config: Config) -> History:
+def train(network: Trainable, panel: Panel, validation: Panel, config: Config) -> History:
     """Leave `network` with the weights that did best on `validation`.
 
     Under torchrun the processes train together, and all but the first then exit.
@@ -141,7 +141,7 @@ def train(network: Network, panel: Panel, validation: Panel, config: Config) -> 
 
 
 @contextmanager
-def _joined(network: Network) -> Iterator[None]:
+def _joined(network: Trainable) -> Iterator[None]:
     device = network.hardware.device
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     log.info("training in %d processes on %s", torchrun.processes(), device.type)
@@ -151,16 +151,17 @@ def _joined(network: Network) -> Iterator[None]:
         distributed.destroy_process_group()
     if torchrun.rank() > 0:
         sys.exit(0)
+    torchrun.go_on_alone()
 
 
-def _train(network: Network, panel: Panel, validation: Panel, config: Config) -> History:
+def _train(network: Trainable, panel: Panel, validation: Panel, config: Config) -> History:
     settings = config.training
     steps = settings.steps or int(
         np.clip(len(panel) * _EXAMPLES_A_PERSON / settings.batch_size, *_STEP_RANGE)
     )
     trainer, checkpoint = _Trainer(network, settings, steps), Checkpoint(config, panel, validation)
-    examples = Examples(panel, config, "train")
-    held_out = Examples(validation, config, "validation").draw(
+    examples = network.examples(panel, config, "train")
+    held_out = network.examples(validation, config, "validation").draw(
         min(_VALIDATION_EXAMPLES, 8 * len(validation)), np.random.default_rng(config.seed)
     )
     checks = _split(network.encode(held_out), settings.micro_batch)
@@ -215,7 +216,7 @@ def _cut(settings: Training) -> list[np.ndarray]:
     return np.array_split(np.arange(size), max(pieces, processes))
 
 
-def _batches(network: Network, examples: Examples, skip: int) -> Iterator[list[_Piece]]:
+def _batches(network: Trainable, examples: Examples, skip: int) -> Iterator[list[_Piece]]:
     """This process's pieces of endless batches, less the first `skip`. Each chunk and each piece
     has its own seed, so skipping is free."""
     settings, seed = examples.config.training, examples.config.seed

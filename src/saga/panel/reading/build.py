@@ -169,6 +169,4 @@ def _fill_weights(weight: np.ndarray, name: str) -> np.ndarray:
     filled = pd.DataFrame(weight).ffill(axis=1).bfill(axis=1).to_numpy()
     if unweighted := int(np.isnan(filled[:, 0]).sum()):
         log.warning("%d people have no '%s' in any year and get weight 0", unweighted, name)
-    if not (filled > 0).any():
-        raise SagaError(f"column '{name}' holds no positive weight")
     return np.nan_to_num(filled)

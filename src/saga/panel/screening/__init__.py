@@ -9,8 +9,10 @@ import pandas as pd
 from saga.config import Origin, PanelConfig
 from saga.errors import SagaError
 from saga.panel.data import Panel, TopCode
-from saga.panel.reading.build import build_panel
-from saga.panel.reading.read import errors_naming, read_panel
+from saga.panel.reading.build import assemble
+from saga.panel.reading.layout import locate
+from saga.panel.reading.read import errors_naming, open_table
+from saga.panel.reading.table import Table, frame_table
 from saga.panel.screening import outliers, years
 from saga.panel.screening.overview import Overview
 from saga.panel.screening.top_codes import describe, replace_top_codes
@@ -30,15 +32,29 @@ def load_panel(
 
     Years after a calendar `origin` can neither stop a forecast nor reach it, so they are hidden.
     """
-    in_memory = isinstance(source, pd.DataFrame)
-    panel = build_panel(source, config) if in_memory else read_panel(source, config)
-    if isinstance(origin, int) and panel.first_observed.min() <= origin:
-        panel = panel.hiding_after(origin)
-    with nullcontext() if in_memory else errors_naming(source, config):
+    with nullcontext() if isinstance(source, pd.DataFrame) else errors_naming(source, config):
+        table = (
+            frame_table(source)
+            if isinstance(source, pd.DataFrame)
+            else open_table(Path(source), config)
+        )
+        panel = _read(table, config, pooled)
+        if isinstance(origin, int) and panel.first_present.min() <= origin:
+            panel = panel.hiding_after(origin)
         panel = screen(panel, config, top_codes, pooled)
     for note in (*panel.notes, *([describe(panel.top_codes)] if panel.top_codes else [])):
         log.warning("%s", note)
     return panel
+
+
+def _read(table: Table, config: PanelConfig, pooled: bool) -> Panel:
+    """Only results that are `pooled` over people need their weights."""
+    if config.weight and not pooled:
+        try:
+            locate(table.names, config)
+        except SagaError:
+            config = config.model_copy(update={"weight": None})
+    return assemble(table, config).panel
 
 
 def screen(
@@ -51,14 +67,17 @@ def screen(
 
     Unless results are `pooled` over people, one person's extreme record harms nobody else's.
     """
+    if pooled and panel.weight is not None and not panel.weight.any():
+        raise SagaError(f"column '{config.weight}' holds no positive weight")
     overview = Overview.of(panel)
     if not len(overview.years):
-        raise SagaError(f"column '{config.columns.earnings}' is missing in every row")
+        return panel  # such as new graduates, who are forecast from age and covariates
     years.check_rows(overview, config)
     years.check_absence(overview, config)
     years.check_changes(overview, config)
     panel = replace_top_codes(panel, overview, config, top_codes or {})
     if "outliers" not in config.confirmed:
         outliers.check_earnings(panel, overview, config, pooled)
-        outliers.check_weights(panel, config)
+        if pooled:
+            outliers.check_weights(panel, config)
     return panel

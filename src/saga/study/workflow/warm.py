@@ -1,7 +1,7 @@
 """Forking each local job from a process that has already imported the libraries.
 
-Most jobs take less time than those imports. `python -m saga.study.workflow.warm STEP ARGUMENTS` runs a
-step there if this run has such a process, and otherwise in its own.
+Most jobs take less time than those imports. Run with the arguments STEP JOB LOG OUTPUT..., this
+module hands the step to that process if the run has one, and otherwise does it in its own.
 """
 
 import atexit

@@ -10,8 +10,8 @@ from saga.forecasters.neural.integers import input_peaks
 from saga.forecasters.neural.plus.levels import Levels
 from saga.forecasters.neural.plus.network import PlusNetwork
 from saga.forecasters.neural.plus.persistence import estimate_pull
-from saga.forecasters.neural.plus.splines import DOMAIN
 from saga.forecasters.neural.plus.statistics import Statistics
+from saga.forecasters.neural.splines import DOMAIN
 from saga.noise import Noise
 from saga.panel.data import Panel
 

@@ -9,11 +9,12 @@ from torch.nn import functional as F
 
 from saga.config import MAX_AGE, Config
 from saga.forecasters.neural.integers import in_integers
+from saga.forecasters.neural.mixture import OUTPUTS, ZERO, Mixture
 from saga.forecasters.neural.network import Batch, Network
-from saga.forecasters.neural.plus.mixture import OUTPUTS, ZERO, Mixture
-from saga.forecasters.neural.plus.splines import age_knots
 from saga.forecasters.neural.plus.statistics import Statistics
-from saga.forecasters.neural.plus.tokens import Covariates, Smooth, Summary
+from saga.forecasters.neural.scales import MAX_SCORE
+from saga.forecasters.neural.splines import age_knots
+from saga.forecasters.neural.tokens import Covariates, Smooth, Summary
 from saga.forecasters.neural.transformer import Packing, Transformer, round_up
 from saga.noise import Noise
 from saga.panel.data import Panel
@@ -24,7 +25,6 @@ _SLACK_UNIT = 0.025
 _ORIGIN_WEIGHT = 3.0  # forecasts are made from the origin; other years only lend their examples
 _ZERO_WEIGHT = 2.0
 _SHORT_SHARE = 0.7  # of batches stop soon after the origin, which buys more origins a second
-_MAX_SCORE = 12.0
 _GOLDEN = 0.618034
 
 
@@ -76,25 +76,16 @@ class PlusNetwork(Network):
 
     def _encode(self, panel: Panel, years_ahead: int) -> tuple[Batch, Summary]:
         statistics = self.statistics
-        with np.errstate(divide="ignore"):
-            scores = statistics.earnings.score(
-                np.log(panel.earnings) - statistics.typical_at(panel.ages)
-            )
-        score = self.tensor(
-            np.where(panel.earnings == 0, ZERO, scores.clip(-_MAX_SCORE, _MAX_SCORE))
-        )
+        score = self.tensor(statistics.scores(panel.earnings, panel.ages))
         summary = Summary.empty(score)
         windows = panel.window(panel.start + self.window - 1, self.window)
-        numbers = np.zeros((len(panel), self.window, len(statistics.continuous)), np.float32)
-        for column, (name, scale) in enumerate(statistics.continuous.items()):
-            numbers[..., column] = scale.score(windows.continuous[name])
         years = panel.start[:, None] + np.arange(score.shape[1] + years_ahead)
         return {
             "score": score,
             "summary": torch.stack([summary.update(year) for year in score.T], dim=1),
             "age": self.tensor(years - panel.birth_year[:, None]),
             "slack": self.tensor(statistics.slack_in(years) / _SLACK_UNIT),
-            "numbers": self.tensor(numbers),
+            "numbers": self.tensor(statistics.numbers(windows)),
             "codes": self.tensor(statistics.vocabulary.encode(windows)),
             "length": self.lengths(panel),
         }, summary
@@ -167,7 +158,7 @@ class PlusNetwork(Network):
         target = self.head.target(horizons, batch["age"][:, column], batch["slack"][:, column])
         outputs = self.head.output(self.head.state(state)[:, None] + target)
         mixture = Mixture(outputs, batch["summary"][:, -1:, 0])
-        return mixture.quantiles(levels)[:, :wanted].clamp(max=_MAX_SCORE)
+        return mixture.quantiles(levels)[:, :wanted].clamp(max=MAX_SCORE)
 
     def roll_out(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         """Simulate year by year. A year's draws only decide the order of the paths, which then
@@ -220,7 +211,7 @@ class PlusNetwork(Network):
                 if (year - reach) % leg == 0:
                     leg_start = now
                 pooled = forecast(*leg_start, in_leg[:, year]).pooled_quantiles(levels[:, year])
-                values = pooled.clamp(max=_MAX_SCORE)
+                values = pooled.clamp(max=MAX_SCORE)
             keys = forecast(*now, next_year[:, year]).draw(*luck)
             keys += self.statistics.pull * summary.standing
             scores[:, year].scatter_(1, keys.argsort(), values)

@@ -3,80 +3,19 @@
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel
-from scipy.special import ndtr, ndtri
 
 from saga.config import Config
-from saga.disclosure import LEAST_PEOPLE, people_with, shared_quantiles
 from saga.forecasters.neural.plus.levels import Levels
-from saga.forecasters.neural.plus.splines import age_knots, hats
-from saga.forecasters.vocabulary import Vocabulary
+from saga.forecasters.neural.scales import MAX_PEOPLE, Scales
 from saga.panel.data import Panel
 from saga.panel.economy import year_effects
-from saga.panel.selection import supported_ages
 
-_KNOT_SPACING = 0.5
-_LAST_KNOT = 3.0  # further out the map would steepen, and turn small errors into huge earnings
-_BEYOND_LAST_KNOT = 30  # values, so that the outer knots are steady
-_LEAST_SLOPE = 0.05  # of log earnings in the score; keeps tied values invertible
-_TAIL_SLOPE = 1.25  # at most, above the last knot; keeps the mean finite in practice
-_FAR = 16.0
 _USUAL_YEARS = 10
 _FALL = 0.75
 _REACH_SHARE, _REACH_PEOPLE = 0.1, 200
-_MAX_PEOPLE = 200_000
 
 
-class Scale(BaseModel):
-    """A rising, piecewise linear map that makes a variable roughly standard normal."""
-
-    values: list[float]
-    scores: list[float]
-
-    @staticmethod
-    def _knots(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From (N, T) values with NaN for unknown."""
-        beyond = _BEYOND_LAST_KNOT / np.count_nonzero(~np.isnan(sample))
-        limit = np.clip(-ndtri(min(beyond, 0.5)), 1, _LAST_KNOT)
-        count = int(limit / _KNOT_SPACING)
-        scores = np.arange(-count, count + 1) * _KNOT_SPACING
-        return shared_quantiles(sample, ndtr(scores)), scores
-
-    @classmethod
-    def of_covariate(cls, values: np.ndarray) -> Self:
-        """Flat beyond the outer knots, so that outliers do no harm. Ties share one score."""
-        known = values[~np.isnan(values)].astype(np.float64)
-        if people_with(values) < LEAST_PEOPLE:  # knots would be their values
-            return cls(values=[0.0], scores=[0.0])
-        knots = np.unique(cls._knots(values)[0])
-        ranks = np.array([(known < k).mean() + (known <= k).mean() for k in knots]) / 2
-        edge = 0.5 / len(known)  # a rounded knot may lie beyond every value
-        return cls(values=knots.tolist(), scores=ndtri(ranks.clip(edge, 1 - edge)).tolist())
-
-    @classmethod
-    def of_log_earnings(cls, logs: np.ndarray) -> Self:
-        """Invertible, and extended in straight lines beyond the outer knots."""
-        knots, scores = cls._knots(logs)
-        slopes = np.maximum(np.diff(knots) / _KNOT_SPACING, _LEAST_SLOPE)
-        scores = np.r_[-_FAR, scores, _FAR]
-        slopes = np.r_[slopes[0], slopes, min(slopes[-1], _TAIL_SLOPE)]
-        values = np.r_[0, np.cumsum(slopes * np.diff(scores))]
-        values += knots[len(knots) // 2] - values[len(values) // 2]
-        return cls(values=values.tolist(), scores=scores.tolist())
-
-    def score(self, values: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(values), np.nan, np.interp(values, self.values, self.scores))
-
-    def value(self, scores: np.ndarray) -> np.ndarray:
-        return np.interp(scores, self.scores, self.values)
-
-
-class Statistics(BaseModel):
-    typical: list[float]  # median log of positive earnings at each knot of the age
-    earnings: Scale  # of log earnings above the typical ones
-    continuous: dict[str, Scale]
-    vocabulary: Vocabulary
-    ages: tuple[int, int]
+class Statistics(Scales):
     reach: int  # the longest horizon that training saw often enough to forecast directly
     stride: int  # usual years between a person's observations
     first_year: int
@@ -89,13 +28,7 @@ class Statistics(BaseModel):
 
     @classmethod
     def learn(cls, panel: Panel, config: Config) -> Self:
-        panel = panel.thinned(_MAX_PEOPLE)
-        logs = np.log(np.where(panel.earnings > 0, panel.earnings, np.nan))
-        ages = supported_ages(panel)
-        basis = hats(age_knots(*ages))
-        typical = _fit_medians(basis, panel.ages, logs)
-        excess = logs - (basis @ typical).take(panel.ages, mode="clip")
-        earnings = Scale.of_log_earnings(excess)
+        panel = panel.thinned(MAX_PEOPLE)
         before = panel.at(panel.earnings, panel.years - 1)
         idle = year_effects(panel, 1.0 * (panel.earnings == 0))
         falls = year_effects(panel, np.where(before > 0, panel.earnings < _FALL * before, np.nan))
@@ -107,37 +40,14 @@ class Statistics(BaseModel):
         spans = np.sort((panel.last_observed - earliest_origin) * enough[:, -1])[::-1]
         needed = max(_REACH_SHARE * len(spans), min(_REACH_PEOPLE, len(spans) / 2))
         return cls(
-            typical=typical.tolist(),
-            earnings=earnings,
-            continuous={
-                n: Scale.of_covariate(panel.continuous[n]) for n in config.panel.continuous
-            },
-            vocabulary=Vocabulary.learn(panel, config.panel.categorical),
-            ages=ages,
+            **dict(Scales.of(panel, config.panel)),
             reach=max(int(spans[int(needed)]), 1),
             stride=int(np.median(steps[steps > 0])) if (steps > 0).any() else 1,
             first_year=idle.first_year,
             slack=[(x.effects - x.effects[-_USUAL_YEARS:].mean()).tolist() for x in (idle, falls)],
         )
 
-    def typical_at(self, ages: np.ndarray) -> np.ndarray:
-        return (hats(age_knots(*self.ages)) @ self.typical).take(ages, mode="clip")
-
     def slack_in(self, years: np.ndarray) -> np.ndarray:
         """(..., 2). Years outside the panel are usual ones."""
         known = self.first_year + np.arange(len(self.slack[0]))
         return np.stack([np.interp(years, known, x, left=0, right=0) for x in self.slack], axis=-1)
-
-
-def _fit_medians(basis: np.ndarray, age: np.ndarray, logs: np.ndarray) -> np.ndarray:
-    """Coefficients of a curve through the medians by age, level where an age has few people."""
-    age, known = age[~np.isnan(logs)], logs[~np.isnan(logs)]
-    people = np.bincount(age)
-    common = np.flatnonzero(people >= LEAST_PEOPLE)
-    if not len(common):
-        return shared_quantiles(logs, [0.5]).repeat(basis.shape[1])
-    medians = np.concat([shared_quantiles(known[age == x], [0.5]) for x in common])
-    root = np.sqrt(people[common])
-    steps = np.diff(np.eye(basis.shape[1]), axis=0)
-    design = np.vstack([basis[common] * root[:, None], steps])
-    return np.linalg.lstsq(design, np.r_[medians * root, np.zeros(len(steps))])[0]

@@ -1,13 +1,13 @@
-"""The inputs of `saga_plus`: running summaries of earnings, a smooth age and the covariates."""
+"""Inputs of a network: running summaries of earnings, a smooth age and the covariates."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from saga.forecasters.neural.plus.mixture import ZERO
-from saga.forecasters.neural.plus.splines import hats
-from saga.forecasters.neural.plus.statistics import Statistics
+from saga.forecasters.neural.mixture import ZERO
+from saga.forecasters.neural.scales import Scales
+from saga.forecasters.neural.splines import hats
 
 _RATES = (1.0, 0.5, 0.2, 0.0)  # of the running means, from the latest value to the plain mean
 _HIDDEN_COVARIATES = 0.1
@@ -29,6 +29,14 @@ class Summary:
     @classmethod
     def empty(cls, like: Tensor) -> Summary:
         return cls(like.new_zeros(3, len(_RATES), len(like)), like.new_zeros(3, 1, len(like)))
+
+    @classmethod
+    def resumed(cls, features: Tensor, counts: Tensor) -> Summary:
+        """From the (N, FEATURES) that `update` last returned, and the (N, 3) counts then."""
+        means = features[:, : 3 * len(_RATES)].T.unflatten(0, (3, -1))
+        return cls(
+            *(x.clone(memory_format=torch.contiguous_format) for x in (means, counts.T[:, None]))
+        )
 
     def branch(self, paths: int) -> Summary:
         """A copy for each path: (N,) -> (N, M)."""
@@ -77,7 +85,7 @@ class Covariates(nn.Module):
 
     offsets: Tensor
 
-    def __init__(self, statistics: Statistics, width: int) -> None:
+    def __init__(self, statistics: Scales, width: int) -> None:
         super().__init__()
         sizes = torch.tensor([0, *statistics.vocabulary.sizes])
         self.register_buffer("offsets", sizes.cumsum(0)[:-1], persistent=False)

@@ -1,0 +1,206 @@
+"""Making the lives of a panel's people, a block at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from saga.config import MAX_HORIZON, LifetimeConfig
+from saga.errors import SagaError
+from saga.forecasters.predictor import Block, Predictor
+from saga.lives import FORECAST, IMPUTED, OBSERVED, OUTSIDE, Lives
+from saga.lives.unseen import Unseen
+from saga.panel.data import Panel
+from saga.panel.selection import Selection, origins
+lazy from saga.lives.past import Imputer
+
+MAX_PATHS_IN_ALL = 2_000_000_000  # people times paths
+AGE_MARGIN = 3  # years beyond the training ages, over which their profile is continued
+NEEDS_REFIT = "this model was saved by a release that cannot draw unseen years; fit it again"
+
+
+@dataclass(frozen=True)
+class Part:
+    """A block of people with their forecast, which is conditional on survival."""
+
+    simulation: Simulation
+    block: Block
+    horizon: np.ndarray  # (N,)
+    draws: np.ndarray  # (N, H, M)
+
+    @property
+    def wanted(self) -> np.ndarray:
+        """(N, H) true for the years within each person's horizon."""
+        return np.arange(self.draws.shape[1]) < self.horizon[:, None]
+
+    @cached_property
+    def living(self) -> Part:
+        """Those of these people who have a lifetime."""
+        block = self.block
+        rows = self.simulation.obstacles(block.people, block.origin) == ""
+        if rows.all():
+            return self
+        some = Block(block.people.take(rows), block.windows.take(rows))
+        return Part(self.simulation, some, self.horizon[rows], self.draws[rows])
+
+    @cached_property
+    def lives(self) -> Lives:
+        """Those of `living`."""
+        return self.simulation.lives_of(self.living)
+
+
+class Simulation:
+    """Forecasts run to the last age, or for exactly `horizon` years."""
+
+    def __init__(
+        self, predictor: Predictor, imputer: Imputer | None, panel: Panel, horizon: int | None
+    ) -> None:
+        if horizon is not None and not 1 <= horizon <= MAX_HORIZON:
+            raise SagaError(f"the horizon must be from 1 to {MAX_HORIZON} years, not {horizon}")
+        if (total := len(panel) * predictor.config.sampling.paths) > MAX_PATHS_IN_ALL:
+            raise SagaError(
+                f"that makes {total:,} paths, and the limit is {MAX_PATHS_IN_ALL:,}; "
+                "use fewer paths, or forecast the people in parts"
+            )
+        self.predictor, self.imputer, self.horizon = predictor, imputer, horizon
+        check_ages(predictor.config.lifetime, predictor.youngest_age, predictor.oldest_age)
+        self.wave = self._wave(panel)
+        origin = origins(panel, predictor.config.window)
+        reasons = np.full(len(panel), "", object)
+        if imputer is None:
+            reasons[~self._informed(panel, origin)] = NEEDS_REFIT
+        reasons[panel.first_present > origin] = "no row up to the origin"
+        kept = reasons == ""
+        if not kept.any():
+            raise SagaError(f"nobody can be forecast; person {panel.ids[0]}: {reasons[0]}")
+        self.selection = Selection(panel if kept.all() else panel.take(kept), origin[kept])
+        reasons[kept] = self.obstacles(self.selection.panel, self.selection.origin)
+        left = reasons != ""
+        self.excluded = pd.DataFrame(
+            {
+                "person_id": panel.ids[left].append(pd.Index(panel.ageless, panel.ids.dtype)),
+                "reason": pd.array(
+                    [*reasons[left], *["no age in any year"] * len(panel.ageless)], "str"
+                ),
+            }
+        )
+        weight = self._standing(panel, origin)[1]
+        self.population_weight = float(weight.sum())
+        self.excluded_weight = float(weight[left].sum())
+
+    def horizons(self, people: Panel, origin: np.ndarray) -> np.ndarray:
+        """(N,) years to forecast."""
+        if self.horizon is None:
+            return (self.predictor.last_age - (origin - people.birth_year)).clip(0)
+        return np.full(len(people), self.horizon)
+
+    def obstacles(self, people: Panel, origin: np.ndarray) -> np.ndarray:
+        """(N,) why a person who is forecast has no lifetime, or ""."""
+        predictor, age = self.predictor, origin - people.birth_year
+        reasons = np.full(len(people), "", object)
+        if self.imputer is None:
+            counted = (people.ages >= predictor.first_age) & (people.ages <= predictor.last_age)
+            known = (people.observed & counted & (people.years <= origin[:, None])).sum(axis=1)
+            reasons[known <= age.clip(max=predictor.last_age) - predictor.first_age] = NEEDS_REFIT
+        too_old = people.first_present - people.birth_year > predictor.oldest_age + AGE_MARGIN
+        reasons[too_old] = f"first seen well after age {predictor.oldest_age}, the model's oldest"
+        too_young = age + self.horizons(people, origin) < predictor.first_age
+        reasons[too_young] = f"the horizon ends before age {predictor.first_age}"
+        return reasons
+
+    def parts(self, selection: Selection | None = None) -> Iterator[Part]:
+        predictor, selection = self.predictor, selection or self.selection
+        longest = int(self.horizons(selection.panel, selection.origin).max())
+        for block in predictor.blocks(selection, max(longest, predictor.last_age), "forecasting"):
+            horizon = self.horizons(block.people, block.origin)
+            informed = block.windows.observed.any(axis=1)
+            draws = predictor.paths(block, horizon * informed, max(int(horizon.max()), 1))
+            if (blind := ~informed & (horizon > 0)).any():
+                future = self._unseen(_records(block).take(blind)).future(horizon[blind])
+                draws[blind, : future.shape[1]] = future
+            yield Part(self, block, horizon, draws)
+
+    def lives_of(self, part: Part) -> Lives:
+        predictor, people, origin = self.predictor, part.block.people, part.block.origin
+        ages, paths = np.arange(predictor.first_age, predictor.last_age + 1), part.draws.shape[2]
+        years = people.birth_year[:, None] + ages
+        ahead, known = years - origin[:, None], people.at(people.earnings, years)
+        source = np.select(
+            [ahead > part.horizon[:, None], ahead > 0, np.isnan(known)],
+            [OUTSIDE, FORECAST, IMPUTED],
+            OBSERVED,
+        ).astype(np.int8)
+        earnings = np.where(source == OBSERVED, known, 0)[..., None].repeat(paths, axis=2)
+        person, column = (source == FORECAST).nonzero()
+        earnings[person, column] = part.draws[person, ahead[person, column] - 1]
+        records, missing = _records(part.block), source == IMPUTED
+        if (rows := missing.any(axis=1)).any():
+            past = self._unseen(records.take(rows)).past(part.draws[rows], part.horizon[rows])
+            person, column = missing[rows].nonzero()
+            earnings[missing] = past[person, ages[column]]
+        present, weight = self._standing(people, origin)
+        return Lives(
+            ids=people.ids,
+            birth_year=people.birth_year,
+            in_population=present,
+            weight=weight,
+            labels={name: records.latest_label(name) for name in records.categorical},
+            earnings=earnings,
+            source=source,
+            alive=np.ones(earnings.shape, bool),
+            first_age=predictor.first_age,
+            discount_rate=predictor.config.lifetime.discount_rate,
+        )
+
+    def _unseen(self, records: Panel) -> Unseen:
+        assert self.imputer  # without one, these people are excluded
+        return Unseen(self.predictor, self.imputer, records)
+
+    def _informed(self, people: Panel, origin: np.ndarray) -> np.ndarray:
+        years = origin[:, None] - np.arange(self.predictor.config.window.years)
+        return people.at(people.observed, years, False).any(axis=1)
+
+    def _wave(self, panel: Panel) -> int | None:
+        """The year whose people and weights make the population. None: everyone, at the origin."""
+        chosen = self.predictor.config.lifetime.population
+        if chosen == "last":
+            seen = panel.observed.any(axis=1)
+            return int(panel.last_observed[seen].max() if seen.any() else panel.last_present.max())
+        if chosen == "all":
+            return None
+        if not panel.at(panel.present, np.full((len(panel), 1), chosen), False).any():
+            raise SagaError(f"lifetime.population is {chosen}, but nobody has a row in that year")
+        return chosen
+
+    def _standing(self, people: Panel, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(N,) who is in the population, and their weight there."""
+        year = origin.clip(people.start, people.end) if self.wave is None else self.wave
+        years = np.broadcast_to(year, len(people))[:, None]
+        present = people.at(people.present, years, False)[:, 0] | (self.wave is None)
+        weight = 1.0 if people.weight is None else people.at(people.weight, years, 0)[:, 0]
+        return present, np.where(present, weight, 0).astype(np.float64)
+
+
+def check_ages(config: LifetimeConfig, youngest: int, oldest: int) -> None:
+    """Refuse a lifetime that reaches well beyond the ages that the training panel supports."""
+    first, last = config.ages(youngest, oldest)
+    if first < youngest - AGE_MARGIN:
+        raise SagaError(
+            f"lifetime.first_age is {first}, but the training panel starts at age {youngest}; "
+            "raise it, or set it to null"
+        )
+    if last > oldest + AGE_MARGIN:
+        raise SagaError(
+            f"lifetime.last_age is {last}, but the training panel ends at age {oldest}; "
+            "lower it, or describe the later ages under lifetime.old_age"
+        )
+    if last < first:
+        raise SagaError(f"lifetimes would run from age {first} to {last}; set lifetime.first_age")
+
+
+def _records(block: Block) -> Panel:
+    """Everything known up to the origins."""
+    years = int((block.origin - block.people.start).max(initial=0)) + 1
+    return block.people.window(block.origin, years)
