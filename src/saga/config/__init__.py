@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
+from saga.config.lifetime import MAX_AGE as MAX_AGE
+from saga.config.lifetime import LifetimeConfig
 from saga.config.panel import PanelConfig, Year
 from saga.config.section import Section
 from saga.config.yaml_files import read_yaml
@@ -16,7 +18,6 @@ Origin = Literal["last", "first"] | Year
 Share = Annotated[float, Field(gt=0, lt=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 
-MAX_AGE = 120
 MAX_HORIZON = 80
 MAX_PATHS = 10_000
 MAX_WINDOW = 60
@@ -190,30 +191,6 @@ class EconomyConfig(Section):
     wage_index: dict[Year, Annotated[float, Field(gt=0, le=1e15)]] | None = None
     """The wage level by year, from a published index in the panel's prices. `null`: estimated
     from the panel, assuming that birth cohorts have no trend of their own."""
-
-
-class LifetimeConfig(Section):
-    discount_rate: float = Field(0.02, gt=-0.2, lt=1)
-    """Yearly discount rate."""
-    first_age: int | None = Field(None, ge=0, le=MAX_AGE)
-    """First age in the sum, and the age that it is discounted to. `null`: 20, or the youngest age
-    that the training panel supports if that is higher."""
-    last_age: int | None = Field(None, ge=0, le=MAX_AGE)
-    """Last age in the sum. `null`: the oldest age that the training panel supports."""
-    population: Literal["last", "all"] | Year = "last"
-    """Whom population statistics describe: the people at the `last` wave or in a calendar year,
-    with that wave's weights, or `all` people, with their weights at the origin."""
-
-    def ages(self, youngest: int, oldest: int) -> tuple[int, int]:
-        """The first and last age, given those that the training panel supports."""
-        first = max(youngest, 20) if self.first_age is None else self.first_age
-        return first, oldest if self.last_age is None else self.last_age
-
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if self.last_age is not None and self.last_age < (self.first_age or 0):
-            raise ValueError("last_age is below first_age")
-        return self
 
 
 class Gkos(Section):
