@@ -7,11 +7,17 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
 import saga.study.page
 from saga.config import load_config, read_yaml
+from saga.report.content import Chart, Section
+from saga.report.grids import pivot
+from saga.report.rendering import render_page as kit_page
+from saga.report.rendering import render_table
+from saga.report.workbook import write_workbook
 from saga.study.claims.reported import reported
 from saga.study.figures import save, styled
 from saga.study.figures.lifetime_distribution import density, lorenz
@@ -223,3 +229,38 @@ def test_the_page_states_findings_and_gives_away_no_path_or_markup(tmp_path):
     assert "&lt;script&gt;" in page
     assert not re.search(rf"<script|<b>|https?:|{re.escape(str(tmp_path))}", page)
     assert set(re.findall(r'href="#([^"]+)"', page)) <= set(re.findall(r'id="([^"]+)"', page))
+
+
+LONG = pd.DataFrame(
+    {
+        "group": ["=1+1", "=1+1", "<b>\a", "<b>\a"],
+        "metric": ["mean", "gini"] * 2,
+        "value": [1234567.8, -0.31234, np.nan, np.nan],
+        "se": [2345.0, 0.0051, np.nan, np.nan],
+        "note": [None, None, "too few", "too few"],
+    }
+)
+
+
+def test_a_long_table_is_rounded_by_its_errors_and_footnoted_once():
+    grid = pivot(LONG, ["group"], "metric", labels={"metric": {"gini": "Gini"}})
+    section = Section("a", "A", grids=[grid], charts=[Chart("T", "C", b"png", alt='"rises"')])
+    markdown, page = render_table(section, "md"), kit_page("<i>", "x", ["Lead"], [section])
+    assert "| group | mean | Gini |" in markdown
+    assert "| =1+1 | 1,234,600 (2,300) | -0.312 (0.005) |" in markdown
+    assert '<td>\u22120.312 <span class="se">(0.005)</span></td>' in page
+    assert page.count("<sup>a</sup>") == 3
+    assert page.count("Too few.") == 1
+    assert '<img alt="&#34;rises&#34;" src="data:image/png;base64,cG5n">' in page
+    assert not re.search("<b>|<i>|<script", page)
+
+
+def test_a_workbook_keeps_every_digit_and_holds_no_formula(tmp_path):
+    write_workbook(tmp_path / "a.xlsx", {"results": LONG}, {"Data": "=SUM(A1)"})
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    assert book.sheetnames == ["results", "assumptions"]
+    _, mean, gini, hidden, _ = book["results"].rows
+    assert [cell.value for cell in mean] == ["=1+1", "mean", 1234567.8, 2345, None]
+    assert (mean[2].number_format, gini[2].number_format) == ("#,##0", "#,##0.000")
+    assert [cell.value for cell in hidden] == ["<b>\ufffd", "mean", None, None, "too few"]
+    assert mean[0].data_type == book["assumptions"]["B2"].data_type == "s"

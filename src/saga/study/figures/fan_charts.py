@@ -1,20 +1,22 @@
 """Forecasts for a few simulated people, beside what they went on to earn."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
 
 from saga.calibration.annual import Calibration
 from saga.conformal.draws import quantiles
 from saga.conformal.thresholds import LEVELS
 from saga.forecasters.predictor import Block
-from saga.study.figures import GREY, canvas, legend_below, look, nothing
+from saga.report.charts import canvas, legend_below
+from saga.report.fan import draw_fan
+from saga.study.figures import look, nothing
 from saga.study.figures.examples import PRIVATE, at_percentiles, some_test_people
 from saga.study.names import model_name
 from saga.study.run import Run
 
 _PERCENTILES = (5, 25, 45, 65, 85, 97)
-_BANDS = {0.9: 0.15, 0.5: 0.3}  # level and opacity
+_BANDS = (90, 50)
 _PATHS = 1_000
 
 
@@ -44,32 +46,17 @@ def draw(runs: list[Run]) -> Figure:
     figure, colour = canvas(5.6), look(run.model)["color"]
     panels = figure.subplots(2, 3, sharex=True)
     for k, axes in enumerate(panels.flat):
-        ages = age[k] + horizons
-        shown = ages <= predictor.last_age
-        for level, opacity in _BANDS.items():
-            band = (ends[LEVELS.index(level), k] for ends in (intervals.lower, intervals.upper))
-            style = {"color": colour, "alpha": opacity, "linewidth": 0}
-            axes.fill_between(ages, *band, where=shown, label=f"{level:.0%} interval", **style)
+        annual = pd.DataFrame({"q0.5": medians[k], "calibrated": intervals.calibrated[k]})
+        for level in _BANDS:
+            annual[f"lower_{level}"] = intervals.lower[LEVELS.index(level / 100), k]
+            annual[f"upper_{level}"] = intervals.upper[LEVELS.index(level / 100), k]
+        annual = annual.set_axis(age[k] + horizons).loc[: predictor.last_age]
+        career = pd.Series(truth.earnings[k], truth.ages[k])
+        outcomes = career.loc[age[k] + 1 :]
+        axes.plot(outcomes, "ko", mfc="white", ms=2.5, mew=0.7, label="Outcome", clip_on=False)
         median = f"Median of {model_name(run.model)}"
-        axes.plot(ages[shown], medians[k, shown], color=colour, label=median)
-        before = truth.ages[k] <= age[k]
-        past, future = ((truth.ages[k, x], truth.earnings[k, x]) for x in (before, ~before))
-        axes.plot(*past, ".-", color="black", label="Before the forecast")
-        axes.plot(
-            *future,
-            "o",
-            color="black",
-            mfc="white",
-            ms=2.5,
-            mew=0.7,
-            clip_on=False,
-            label="Outcome",
-        )
-        if len(raw := ages[shown & ~intervals.calibrated[k]]):
-            strip = {"transform": axes.get_xaxis_transform(), "color": GREY, "marker": "|"}
-            axes.plot(raw, np.full(len(raw), 0.985), ls="", label="Not calibrated", **strip)
-        axes.set(title=f"Income percentile {_PERCENTILES[k]}", ylim=(0, 1.05 * axes.get_ylim()[1]))
-        axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+        draw_fan(axes, career.loc[: age[k]], annual, _BANDS, colour, median)
+        axes.set_title(f"Income percentile {_PERCENTILES[k]}")
     for axes in panels[-1]:
         axes.set_xlabel("Age")
     for axes in panels[:, 0]:

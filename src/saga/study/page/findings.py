@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from saga.report.content import Finding
 from saga.study.claims.definition import select
 from saga.study.claims.verdicts import REVERSED, SAME, VERDICTS, Estimate, verdict
 from saga.study.names import model_name
@@ -16,13 +16,6 @@ from saga.study.printing.views import focus
 type Tables = Mapping[str, pd.DataFrame]
 
 _REFERENCES = ("oracle", "observed")
-
-
-@dataclass(frozen=True)
-class Finding:
-    topic: str
-    table: str  # where to read more; may be empty
-    sentences: list[str]
 
 
 def findings(tables: Tables, undrawn: Mapping[str, str]) -> list[Finding]:

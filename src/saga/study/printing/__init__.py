@@ -1,18 +1,16 @@
 """Writing a table as CSV, LaTeX and Markdown.
 
-The layouts and templates sit in this folder of their own so that editing one reruns no model.
+The layouts sit in this folder of their own so that editing one reruns no model.
 """
 
 from pathlib import Path
 
-import jinja2
 import pandas as pd
 
 from saga.outputs import write_csv
-from saga.report import escaping
+from saga.report.rendering import render_table
 from saga.study.claims.reported import with_paper
 from saga.study.printing.layouts import present
-from saga.study.printing.typesetting import fit_to_page
 
 _KEYS = ("model", "horizon", "scale", "variant", "group", "metric")
 
@@ -25,13 +23,5 @@ def write_table(name: str, table: pd.DataFrame, csv: Path, tex: Path, md: Path) 
     write_csv(long.reindex(columns=first + rest + last), csv, float_format="%.8g")
 
     printed = present(name, table)
-    for path, form, escape in [(tex, "tex", escaping.latex), (md, "md", escaping.markdown)]:
-        environment = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-            finalize=escape,  # every value, so that a template cannot forget one
-            trim_blocks=True,
-            keep_trailing_newline=True,
-            undefined=jinja2.StrictUndefined,
-        )
-        template = environment.get_template(f"table.{form}.j2")
-        path.write_text(template.render(table=printed, fit_to_page=fit_to_page), "utf-8")
+    tex.write_text(render_table(printed, "tex"), "utf-8")
+    md.write_text(render_table(printed, "md"), "utf-8")

@@ -1,15 +1,15 @@
 """A table with everything that is printed around it, ready for any format."""
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
 from saga.config import Section, read_yaml
+from saga.report import content
 from saga.study.claims.reported import SOURCE, with_paper
 from saga.study.names import MODELS
-from saga.study.printing.views import UNCONVERGED, Footnotes, Grid, Labels, View, lay_out
+from saga.study.printing.views import UNCONVERGED, Labels, View, lay_out
 
 _PAPER = (
     f"Columns headed Paper hold figures for the Swedish register from {SOURCE}, or percentages "
@@ -30,17 +30,6 @@ class _Layouts(Section):
     tables: dict[str, _Layout]
 
 
-@dataclass(frozen=True)
-class Printed:
-    name: str
-    title: str
-    caption: str
-    data: str
-    grids: list[Grid]
-    notes: list[str]
-    footnotes: list[tuple[str, str]]  # mark and text
-
-
 @cache
 def _layouts() -> _Layouts:
     return _Layouts(**read_yaml(Path(__file__).parent / "data" / "layouts.yaml"))
@@ -57,22 +46,23 @@ def skip_reason(table: pd.DataFrame) -> str:
     return table["note"].iloc[0].removeprefix("skipped: ") if skipped else ""
 
 
-def present(name: str, table: pd.DataFrame) -> Printed:
+def present(name: str, table: pd.DataFrame) -> content.Section:
     layout, data = _layouts().tables[name], "; ".join(table["data"].unique())
     if reason := skip_reason(table):
-        return Printed(name, layout.title, f"This table was skipped: {reason}.", data, [], [], [])
+        return content.Section(name, layout.title, f"This table was skipped: {reason}.", data=data)
 
     shared = _layouts().labels | {"model": MODELS, "variant": MODELS}
     labels = {
         key: shared.get(key, {}) | layout.labels.get(key, {}) for key in shared | layout.labels
     }
-    table, footnotes = with_paper(name, table), Footnotes()
-    grids = [grid for view in layout.views for grid in lay_out(table, view, labels, footnotes)]
+    table = with_paper(name, table)
+    grids = [grid for view in layout.views for grid in lay_out(table, view, labels)]
     cells = [cell for grid in grids for row in grid.rows for cell in row]
     notes = [layout.brackets] * any(cell.se for cell in cells)
     headings = [column.title for grid in grids for column in grid.columns]
     notes += [_PAPER] * any(heading.startswith("Paper") for heading in headings)
-    listed = footnotes.listed()
-    if any(text.endswith(UNCONVERGED) for text in (*headings, *(cell.mark for cell in cells))):
-        listed.insert(0, (UNCONVERGED, "Rests on a fit that had not converged."))
-    return Printed(name, layout.title, layout.caption, data, grids, notes, listed)
+    marked = any(text.endswith(UNCONVERGED) for text in (*headings, *(cell.mark for cell in cells)))
+    footnotes = [(UNCONVERGED, "Rests on a fit that had not converged.")] * marked
+    return content.Section(
+        name, layout.title, layout.caption, grids, data=data, notes=notes, footnotes=footnotes
+    )

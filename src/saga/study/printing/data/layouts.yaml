@@ -5,7 +5,7 @@
 # `rows` are the label columns, with the values in `first` on top, and there is one column for each
 # value of `columns`. `paper` lists the columns that get the paper's figure beside them. `extra`
 # and `text` add columns that the table carries itself; `interval` joins its `low` and `high`.
-# A table's own `labels` win over the shared ones.
+# `widths` are percentages of the page. A table's own `labels` win over the shared ones.
 
 labels:
   heading: {model: Model, metric: Metric, variant: Variant, group: Group, value: Value}
@@ -58,6 +58,7 @@ tables:
         rows: [claim, measure]
         paper: [value]
         text: {interval: 95% interval, rule: Claimed, verdict: Verdict}
+        widths: [28, 16, 11, 11, 11, 11, 11]
 
   accuracy:
     title: Forecast accuracy on test people

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from saga.report.content import Cell, Grid
 from saga.report.escaping import LONGEST_WORD, printable
-from saga.study.printing.views import Cell, Grid
 
 # In points, for Computer Modern at 8 points, and erring on the wide side.
 _LINE, _PADDING = 452, 6
