@@ -1,0 +1,102 @@
+"""Reducing blocks of lives to what population statistics need."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from saga.disclosure import LEAST_PEOPLE
+from saga.errors import SagaError
+from saga.lives import OUTSIDE, Lives
+from saga.lives.growth import Growth
+from saga.lives.population.bootstrap import RESAMPLED_DRAWS, factors
+from saga.lives.population.profile import Profile
+from saga.lives.population.sample import Numbers, Sample
+from saga.lives.population.table import GROWTH, NUMBERS
+from saga.noise import person_keys
+
+type Measure = Callable[[Lives], Mapping[str, np.ndarray]]
+
+_PATHS_IN_ALL = 8_000_000
+_FEWEST_PATHS = 4
+_COLUMNS = ("age", "year", "metric", "n", "note", *NUMBERS, *GROWTH)
+
+
+def default_paths(people: int, most: int) -> int:
+    """Luck averages out over people, so a larger population needs fewer draws."""
+    return min(max(_PATHS_IN_ALL // people, _FEWEST_PATHS), most)
+
+
+@dataclass(frozen=True)
+class Tally:
+    sample: Sample
+    profiles: dict[str, Profile]  # "age" and "year"
+    outside: int  # people who are not at the population's wave
+    weightless: int  # people who are, with no weight or a weight of 0
+
+    @classmethod
+    def of(
+        cls,
+        blocks: Iterable[Lives],
+        measure: Measure,
+        seed: int,
+        by: Sequence[str] = (),
+        growth: Growth | None = None,
+    ) -> Self:
+        """`measure` gives (N, M) numbers for `sample` and (N, A, M) amounts for `profiles`."""
+        if taken := [name for name in by if name in _COLUMNS]:
+            raise SagaError(f"cannot group by '{taken[0]}': the results have a column of that name")
+        profiles = {column: Profile(column, by) for column in ("age", "year")}
+        parts, outside, weightless = [], 0, 0
+        for block in blocks:
+            counted = block.in_population & (block.weight > 0)
+            outside += int((~block.in_population).sum())
+            weightless += int((block.in_population & ~counted).sum())
+            if counted.any():
+                lives = block if counted.all() else block.take(counted)
+                parts.append(_reduce(lives, measure, seed, by, growth, profiles))
+        if (people := sum(map(len, parts))) < LEAST_PEOPLE:
+            raise SagaError(
+                f"population statistics need at least {LEAST_PEOPLE} people with a lifetime and a "
+                f"positive weight at the wave of lifetime.population, and the panel has {people}"
+            )
+        sample = Sample(
+            np.concat([part.keys for part in parts]),
+            np.concat([part.weight for part in parts]),
+            _joined([part.numbers for part in parts]),
+            _joined([part.labels for part in parts]),
+            [_joined(x) for x in zip(*(part.grown for part in parts), strict=True)],
+        )
+        return cls(sample, profiles, outside, weightless)
+
+
+def _reduce(
+    lives: Lives,
+    measure: Measure,
+    seed: int,
+    by: Sequence[str],
+    growth: Growth | None,
+    profiles: Mapping[str, Profile],
+) -> Sample:
+    first = np.s_[..., :RESAMPLED_DRAWS]
+    few = replace(lives, earnings=lives.earnings[first], alive=lives.alive[first])
+    numbers, amounts = [], []
+    for variant in (lives, *(growth.variants(few) if growth else ())):
+        found = measure(variant)
+        numbers.append({name: x.astype(np.float32) for name, x in found.items() if x.ndim == 2})
+        amounts.append({name: x * variant.alive for name, x in found.items() if x.ndim == 3})
+    keys, known = person_keys(lives.ids, seed), lives.labels | {"birth_year": lives.birth_year}
+    labels = {name: known[name] for name in by}
+    if amounts[0]:
+        weights = lives.weight[:, None] * np.column_stack([np.ones(len(lives)), factors(keys).T])
+        frame = pd.DataFrame(labels, index=range(len(lives)))
+        when = {"age": np.broadcast_to(lives.ages, lives.years.shape), "year": lives.years}
+        for column, profile in profiles.items():
+            profile.add(frame, when[column], lives.source != OUTSIDE, weights, amounts)
+    return Sample(keys, lives.weight, numbers[0], labels, numbers[1:])
+
+
+def _joined(parts: Sequence[Numbers]) -> Numbers:
+    return {name: np.concat([part[name] for part in parts]) for name in parts[0]}
