@@ -56,13 +56,14 @@ class SumCalibration(BaseModel):
     def interval(self, block: Block, lives: Lives, totals: np.ndarray) -> Intervals:
         """(N,) bounds for the sorted (N, M) present values of these lives.
 
-        Outcomes can check only a sum whose past is known. Others get central quantiles.
+        Outcomes can check only a sum with a known past and no deaths. Others get central quantiles.
         """
         origin_age = block.origin - lives.birth_year
         spans, threshold = lives.last_age - origin_age, np.full(len(lives), np.nan)
         basis, calibrated = np.full(len(lives), "none", object), np.zeros(len(lives), bool)
         within = self.scope.holds(block, spans[:, None], totals.shape[1])[:, 0]
         within &= self._weighs_alike(lives, origin_age) & (lives.filled_share == 0)
+        within &= lives.alive[:, -1].all(axis=1) & (not lives.mortal)
         groups, income = block.windows.latest_groups(self.scope.groups), block.income
         for span in self.thresholds.keys() & set(spans[within].tolist()):
             rows = within & (spans == span)

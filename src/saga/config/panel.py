@@ -59,6 +59,8 @@ class PanelConfig(Section):
     columns: Columns = Columns()
     weight: str | None = None
     """Column of survey weights, used in calibration and in population statistics."""
+    death_year: str | None = None
+    """Column of the year or date of death, blank for the living."""
     continuous: tuple[str, ...] = ()
     """Numeric covariates."""
     categorical: tuple[str, ...] = ()
@@ -119,8 +121,8 @@ class PanelConfig(Section):
         """Every column that is read."""
         columns = self.columns
         core = [columns.person, columns.year, columns.age or columns.birth_year, columns.earnings]
-        weight = [self.weight] if self.weight else []
-        return tuple(dict.fromkeys([*core, *weight, *self.continuous, *self.labelled]))
+        optional = filter(None, (self.weight, self.death_year))
+        return tuple(dict.fromkeys([*core, *optional, *self.continuous, *self.labelled]))
 
     @property
     def blank_is_zero(self) -> bool:

@@ -16,8 +16,10 @@ from saga.calibration.sums import SumCalibration
 from saga.errors import SagaError
 from saga.forecast.tables import annual_table, career_table, lifetime_table, path_table
 from saga.lives import Lives
-from saga.lives.simulation import NEEDS_REFIT, Part, Simulation
+from saga.lives.life_tables import table_files
+from saga.lives.simulation import AGE_MARGIN, NEEDS_REFIT, Part, Simulation
 from saga.outputs import OutputFolder, write_csv, write_parquet
+from saga.panel.data import LIVING
 from saga.panel.screening.top_codes import describe
 from saga.panel.selection import Selection
 from saga.progress import log
@@ -45,15 +47,26 @@ class Forecast:
     ) -> None:
         if not levels or not all(0 < level < 1 for level in levels):
             raise SagaError(f"quantiles must lie strictly between 0 and 1, not {list(levels)}")
+        if retirement := simulation.retirement:
+            calibration = _until(calibration, retirement.handover)
+            sums = _until(sums, retirement.handover)
         self.simulation, self._calibration, self._sums = simulation, calibration, sums
-        self.inputs = inputs  # files that saving must not harm
+        # Files that saving must not harm.
+        self.inputs = (*inputs, *table_files(simulation.predictor.config.lifetime))
         self._levels, self._groups = tuple(sorted(set(levels))), groups
         self._selection, self._predictor = simulation.selection, simulation.predictor
         self._horizons = simulation.horizons(self._selection.panel, self._selection.origin)
-        if finished := (self._horizons == 0).sum():
+        self._dead = simulation.last_alive(self._selection.panel, self._selection.origin) < LIVING
+        if finished := ((self._horizons == 0) & ~self._dead).sum():
             last_age = self._predictor.last_age
             log.warning(
                 "%d people have reached age %d, and get no forecast years", finished, last_age
+            )
+        if self._extrapolated:
+            log.warning(
+                "the horizon takes %d people well past age %d, the model's oldest, and none of "
+                "them retires; describe those ages under lifetime.old_age",
+                *(self._extrapolated, self._predictor.oldest_age),
             )
         if self._needing_refit:
             log.warning("%d people get no lifetime: %s", self._needing_refit, NEEDS_REFIT)
@@ -129,14 +142,18 @@ class Forecast:
         config, economy = predictor.config, predictor.economy
         growth, weight = config.economy.growth, simulation.population_weight
         ages = {"first_age": predictor.first_age, "last_age": predictor.last_age}
+        survival = simulation.survival
         return {
             "model": config.model.name,
             "seed": config.seed,
             "paths": config.sampling.paths,
             "window": config.window.model_dump(),
             "horizon": simulation.horizon,
-            "lifetime": config.lifetime.model_dump(mode="json") | ages,
-            "survival": "conditional on survival",
+            "lifetime": config.lifetime.model_dump(mode="json", exclude={"life_table"}) | ages,
+            "survival": survival.assumptions if survival else "conditional on survival",
+            "known_deaths": int(self._dead.sum()),
+            "old_age_profile_after": simulation.retirement and simulation.retirement.handover,
+            "people_extrapolated_past_oldest_age": self._extrapolated,
             "population_wave": simulation.wave,
             "weighted": panel.weight is not None,
             "excluded_share_of_weight": simulation.excluded_weight / weight if weight else 0.0,
@@ -149,6 +166,13 @@ class Forecast:
             "reading": list(panel.notes),
             "confirmed": list(config.panel.confirmed),
         }
+
+    @property
+    def _extrapolated(self) -> int:
+        """People whom a horizon takes far beyond the training ages, with no profile for them."""
+        reached = self._selection.origin - self._selection.panel.birth_year + self._horizons
+        far = (reached > self._predictor.oldest_age + AGE_MARGIN) & (self._horizons > 0)
+        return 0 if self.simulation.retirement else int(far.sum())
 
     @property
     def _needing_refit(self) -> int:
@@ -175,3 +199,9 @@ class Forecast:
         }
         tables |= {"paths": path_table(part)} if paths else {}
         return tables | ({"careers": career_table(part.lives)} if careers else {})
+
+
+def _until[Fitted: (Calibration, SumCalibration)](fitted: Fitted, age: int) -> Fitted:
+    """Thresholds that vouch for no year after this age."""
+    scope = fitted.scope.model_copy(update={"oldest_age": min(fitted.scope.oldest_age, age)})
+    return fitted.model_copy(update={"scope": scope})

@@ -29,6 +29,7 @@ class Lives:
     alive: np.ndarray  # (N, A, M)
     first_age: int
     discount_rate: float
+    mortal: bool = False  # deaths were drawn; else all is conditional on survival
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -11,8 +11,12 @@ from saga.config import MAX_HORIZON, LifetimeConfig
 from saga.errors import SagaError
 from saga.forecasters.predictor import Block, Predictor
 from saga.lives import FORECAST, IMPUTED, OBSERVED, OUTSIDE, Lives
+from saga.lives.gradient import rank_spans
+from saga.lives.life_tables import life_table
+from saga.lives.old_age import Retirement
+from saga.lives.survival import Survival
 from saga.lives.unseen import Unseen
-from saga.panel.data import Panel
+from saga.panel.data import LIVING, Panel
 from saga.panel.selection import Selection, origins
 lazy from saga.lives.past import Imputer
 
@@ -52,7 +56,7 @@ class Part:
 
 
 class Simulation:
-    """Forecasts run to the last age, or for exactly `horizon` years."""
+    """Forecasts run to the last age, or for exactly `horizon` years, but not past a known death."""
 
     def __init__(
         self, predictor: Predictor, imputer: Imputer | None, panel: Panel, horizon: int | None
@@ -90,11 +94,32 @@ class Simulation:
         self.population_weight = float(weight.sum())
         self.excluded_weight = float(weight[left].sum())
 
+        config, people, origin = predictor.config, self.selection.panel, self.selection.origin
+        self.retirement = self.survival = None
+        if profile := config.lifetime.old_age:
+            horizons = self.horizons(people, origin)
+            needed = (origin - people.birth_year + horizons).max(initial=0, where=horizons > 0)
+            self.retirement = Retirement.of(profile, predictor.oldest_age, int(needed))
+        if table := life_table(config):
+            self.survival = Survival(
+                table, config, people, (predictor.first_age, predictor.last_age)
+            )
+
     def horizons(self, people: Panel, origin: np.ndarray) -> np.ndarray:
         """(N,) years to forecast."""
-        if self.horizon is None:
-            return (self.predictor.last_age - (origin - people.birth_year)).clip(0)
-        return np.full(len(people), self.horizon)
+        left = self.last_alive(people, origin) - origin
+        return np.minimum(self._asked(people, origin), left).clip(0)
+
+    def last_alive(self, people: Panel, origin: np.ndarray) -> np.ndarray:
+        """(N,) the last year of a life that is known to have ended, or `LIVING`.
+
+        A forecast from an earlier origin knows no more of later deaths than of later earnings.
+        """
+        if (died := people.death_year) is None:
+            return np.full(len(people), LIVING)
+        known = died < LIVING if self.predictor.config.window.origin == "last" else died <= origin
+        unpaid = ~people.at(people.present, died[:, None], False)[:, 0]
+        return np.where(known, died - unpaid, LIVING)
 
     def obstacles(self, people: Panel, origin: np.ndarray) -> np.ndarray:
         """(N,) why a person who is forecast has no lifetime, or ""."""
@@ -103,10 +128,11 @@ class Simulation:
         if self.imputer is None:
             counted = (people.ages >= predictor.first_age) & (people.ages <= predictor.last_age)
             known = (people.observed & counted & (people.years <= origin[:, None])).sum(axis=1)
-            reasons[known <= age.clip(max=predictor.last_age) - predictor.first_age] = NEEDS_REFIT
+            lived = np.minimum(origin, self.last_alive(people, origin)) - people.birth_year
+            reasons[known <= lived.clip(max=predictor.last_age) - predictor.first_age] = NEEDS_REFIT
         too_old = people.first_present - people.birth_year > predictor.oldest_age + AGE_MARGIN
         reasons[too_old] = f"first seen well after age {predictor.oldest_age}, the model's oldest"
-        too_young = age + self.horizons(people, origin) < predictor.first_age
+        too_young = age + self._asked(people, origin) < predictor.first_age
         reasons[too_young] = f"the horizon ends before age {predictor.first_age}"
         return reasons
 
@@ -115,11 +141,14 @@ class Simulation:
         longest = int(self.horizons(selection.panel, selection.origin).max())
         for block in predictor.blocks(selection, max(longest, predictor.last_age), "forecasting"):
             horizon = self.horizons(block.people, block.origin)
-            informed = block.windows.observed.any(axis=1)
-            draws = predictor.paths(block, horizon * informed, max(int(horizon.max()), 1))
-            if (blind := ~informed & (horizon > 0)).any():
-                future = self._unseen(_records(block).take(blind)).future(horizon[blind])
+            records, informed = _records(block), block.windows.observed.any(axis=1)
+            steps = self.retirement.simulated(records, horizon) if self.retirement else horizon
+            draws = predictor.paths(block, steps * informed, max(int(horizon.max()), 1))
+            if (blind := ~informed & (steps > 0)).any():
+                future = self._unseen(records.take(blind)).future(steps[blind])
                 draws[blind, : future.shape[1]] = future
+            if self.retirement:
+                self.retirement.complete(predictor, records, draws)
             yield Part(self, block, horizon, draws)
 
     def lives_of(self, part: Part) -> Lives:
@@ -127,19 +156,26 @@ class Simulation:
         ages, paths = np.arange(predictor.first_age, predictor.last_age + 1), part.draws.shape[2]
         years = people.birth_year[:, None] + ages
         ahead, known = years - origin[:, None], people.at(people.earnings, years)
+        dead = years > self.last_alive(people, origin)[:, None]
         source = np.select(
-            [ahead > part.horizon[:, None], ahead > 0, np.isnan(known)],
-            [OUTSIDE, FORECAST, IMPUTED],
+            [ahead > self._asked(people, origin)[:, None], dead, ahead > 0, np.isnan(known)],
+            [OUTSIDE, OBSERVED, FORECAST, IMPUTED],
             OBSERVED,
         ).astype(np.int8)
-        earnings = np.where(source == OBSERVED, known, 0)[..., None].repeat(paths, axis=2)
+        earnings = np.where((source == OBSERVED) & ~dead, known, 0)[..., None].repeat(paths, axis=2)
         person, column = (source == FORECAST).nonzero()
         earnings[person, column] = part.draws[person, ahead[person, column] - 1]
         records, missing = _records(part.block), source == IMPUTED
+        steps = part.horizon
+        if self.retirement:  # the imputer would read its zeros as a weak career
+            steps = steps.clip(max=self.retirement.handover - (origin - people.birth_year)).clip(0)
+            missing &= self.retirement.employment(ages) > 0
         if (rows := missing.any(axis=1)).any():
-            past = self._unseen(records.take(rows)).past(part.draws[rows], part.horizon[rows])
+            past = self._unseen(records.take(rows)).past(part.draws[rows], steps[rows])
             person, column = missing[rows].nonzero()
             earnings[missing] = past[person, ages[column]]
+        alive = ages[:, None] <= self._last_ages(records, paths)[:, None]
+        earnings *= alive
         present, weight = self._standing(people, origin)
         return Lives(
             ids=people.ids,
@@ -149,10 +185,44 @@ class Simulation:
             labels={name: records.latest_label(name) for name in records.categorical},
             earnings=earnings,
             source=source,
-            alive=np.ones(earnings.shape, bool),
+            alive=alive,
             first_age=predictor.first_age,
             discount_rate=predictor.config.lifetime.discount_rate,
+            mortal=self.survival is not None,
         )
+
+    def _asked(self, people: Panel, origin: np.ndarray) -> np.ndarray:
+        """(N,) years to forecast, were nobody dead."""
+        if self.horizon is None:
+            return (self.predictor.last_age - (origin - people.birth_year)).clip(0)
+        return np.full(len(people), self.horizon)
+
+    def _last_ages(self, records: Panel, paths: int) -> np.ndarray:
+        """(N, M) the last age alive."""
+        known = self.last_alive(records, records.end)
+        last = (known - records.birth_year)[:, None].repeat(paths, axis=1)
+        if self.survival and (rows := known == LIVING).any():
+            ranks = self._ranks[self.selection.panel.ids.get_indexer(records.ids[rows])]
+            last[rows] = self.survival.last_ages(records.take(rows), ranks)
+        return last
+
+    @cached_property
+    def _ranks(self) -> np.ndarray:
+        """(N, 2) for the whole selection, spans of rank among the living of one age and group."""
+        predictor, people, origin = self.predictor, self.selection.panel, self.selection.origin
+        if not (self.survival and predictor.config.lifetime.income_gradient):
+            return np.broadcast_to([0.0, 1.0], (len(people), 2))
+        blocks = predictor.blocks(self.selection, 1, "ranking earnings")
+        found = [
+            (x.income, x.windows.observed.any(axis=1), x.windows.latest_weight()) for x in blocks
+        ]
+        income, informed, own_weight = map(np.concat, zip(*found, strict=True))
+        present, weight = self._standing(people, origin)
+        living = self.last_alive(people, origin) == LIVING
+        cells = [self.survival.group_numbers(people), origin - people.birth_year]
+        # Leavers are ranked apart, so that the population's own average is the table's.
+        weight = np.where(present, weight, own_weight)
+        return rank_spans([*cells, informed, living, present], income, weight)
 
     def _unseen(self, records: Panel) -> Unseen:
         assert self.imputer  # without one, these people are excluded
@@ -191,7 +261,9 @@ def check_ages(config: LifetimeConfig, youngest: int, oldest: int) -> None:
             f"lifetime.first_age is {first}, but the training panel starts at age {youngest}; "
             "raise it, or set it to null"
         )
-    if last > oldest + AGE_MARGIN:
+    if config.old_age:
+        Retirement.of(config.old_age, oldest, last)
+    elif last > oldest + AGE_MARGIN:
         raise SagaError(
             f"lifetime.last_age is {last}, but the training panel ends at age {oldest}; "
             "lower it, or describe the later ages under lifetime.old_age"

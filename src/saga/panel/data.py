@@ -7,6 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+LIVING = 9999  # the year of death of a person with no known one
+
 
 class TopCode(NamedTuple):
     """One year's, in the panel's prices."""
@@ -36,6 +38,7 @@ class Panel:
     top_codes: dict[int, TopCode] = field(default_factory=dict)  # by year, already replaced
     ageless: tuple[object, ...] = ()  # ids in the source that are left out, for want of an age
     notes: tuple[str, ...] = ()  # what reading changed or left out, in counts
+    death_year: np.ndarray | None = None  # (N,); None: deaths were not read
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -92,6 +95,7 @@ class Panel:
             weight=None if self.weight is None else self.weight[people],
             continuous={name: values[people] for name, values in self.continuous.items()},
             categorical={name: codes[people] for name, codes in self.categorical.items()},
+            death_year=None if self.death_year is None else self.death_year[people],
         )
 
     def thinned(self, most: int) -> Self:
@@ -100,7 +104,7 @@ class Panel:
 
     def reorder(self, order: np.ndarray) -> Self:
         """`take`, for a panel too large to hold twice. It overwrites this one."""
-        optional = [] if self.weight is None else [self.weight]
+        optional = [x for x in (self.weight, self.death_year) if x is not None]
         covariates = (*self.continuous.values(), *self.categorical.values(), *optional)
         for values in (self.birth_year, self.start, self.present, self.earnings, *covariates):
             values[:] = values[order]
@@ -138,8 +142,8 @@ class Panel:
             categorical={name: self.at(c, years, 0) for name, c in self.categorical.items()},
         )
 
-    def hiding_after(self, year: int) -> Self:
-        """Everyone, without their later years."""
+    def hiding_after(self, year: int | np.ndarray) -> Self:
+        """Everyone, without the years after one `year`, or after their own (N, 1)."""
         known = self.years <= year
         return replace(
             self,

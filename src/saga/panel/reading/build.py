@@ -9,6 +9,7 @@ from saga.config import PanelConfig
 from saga.errors import SagaError
 from saga.panel.data import Panel
 from saga.panel.reading.absence import zero_years
+from saga.panel.reading.deaths import ending_at_death, read_deaths
 from saga.panel.reading.duplicates import sum_duplicates
 from saga.panel.reading.layout import Layout
 from saga.panel.reading.money import in_constant_prices, read_earnings
@@ -76,6 +77,7 @@ def assemble(table: Table, config: PanelConfig) -> Reading:
         person, year = _without_ageless(rows, birth_year > 0, person, year)
         ids, birth_year = ids[birth_year > 0], birth_year[birth_year > 0]
 
+    died = read_deaths(rows, config.death_year, person, birth_year) if config.death_year else None
     earnings = read_earnings(rows, year)
     zeros = zero_years(rows, person, year, birth_year, earnings) if config.blank_is_zero else None
     grid = _Grid(len(ids), person, year, zeros)
@@ -122,6 +124,8 @@ def assemble(table: Table, config: PanelConfig) -> Reading:
         ageless=tuple(ageless.tolist()),
         notes=tuple(rows.notes),
     )
+    if died is not None:
+        panel = ending_at_death(panel, died, str(config.death_year))
     return Reading(panel, rows.layout, losses)
 
 

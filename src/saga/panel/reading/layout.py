@@ -60,6 +60,13 @@ def split_year(name: str, short_from: int | None = None) -> tuple[str, int] | No
     return "_".join(filter(None, parts)), year
 
 
+def among(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """Those of the `wanted` columns that a long or a wide table has."""
+    stems = (found[0] for name in names if (found := split_year(name)))
+    held = {plain_name(name) for name in (*names, *stems)}
+    return [name for name in wanted if plain_name(name) in held]
+
+
 def has_short_year(name: str) -> bool:
     return not _YEAR.search(name) and bool(_SHORT_YEARS[0].search(name))
 

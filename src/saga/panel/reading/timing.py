@@ -16,7 +16,7 @@ def read_years(rows: Rows) -> np.ndarray:
     """Each row's year. 0: it follows from ages, and this person has none."""
     if rows.layout.undated:
         return _years_from_ages(rows)
-    year = _years_in(rows, rows.config.columns.year)
+    year = years_in(rows, rows.config.columns.year)
     rows.check(rows.config.columns.year, year > 0, "is not a four-digit year")
     return year
 
@@ -28,7 +28,7 @@ def read_birth_years(rows: Rows, person: np.ndarray, year: np.ndarray, people: i
     """
     layout, config = rows.layout, rows.config
     if name := layout.birth_year:
-        born = _years_in(rows, name, latest=int(year.max()))
+        born = years_in(rows, name, latest=int(year.max()))
         known = (born > 0) & (year > 0)
     else:
         name = layout.age
@@ -56,7 +56,7 @@ def least_by_person(person: np.ndarray, year: np.ndarray, people: int) -> np.nda
     return least
 
 
-def _years_in(rows: Rows, name: str, latest: int | None = None) -> np.ndarray:
+def years_in(rows: Rows, name: str, latest: int | None = None) -> np.ndarray:
     config = rows.config
     missing = () if name == config.columns.year else config.missing_codes(name)
 
@@ -82,7 +82,7 @@ def _years_from_ages(rows: Rows) -> np.ndarray:
     youngest = pd.Series(age).groupby(person).transform("min").to_numpy()
     rows.check(name, ~np.isnan(age) | np.isnan(youngest), "leaves the row without a year")
     if born_in:
-        stated = pd.Series(_years_in(rows, born_in)).replace(0, np.nan)
+        stated = pd.Series(years_in(rows, born_in)).replace(0, np.nan)
         born = stated.groupby(person).transform("min").to_numpy()
         rows.notes.append(f"each row's year is '{born_in}' plus '{name}'")
     else:

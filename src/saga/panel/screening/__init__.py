@@ -1,6 +1,6 @@
 """What every panel goes through before it is used: top codes, and the checks of plausibility."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from saga.config import Origin, PanelConfig
 from saga.errors import SagaError
 from saga.panel.data import Panel, TopCode
 from saga.panel.reading.build import assemble
-from saga.panel.reading.layout import locate
+from saga.panel.reading.layout import among, locate
 from saga.panel.reading.read import errors_naming, open_table
 from saga.panel.reading.table import Table, frame_table
 from saga.panel.screening import outliers, years
@@ -27,10 +27,12 @@ def load_panel(
     top_codes: Mapping[int, TopCode] | None = None,
     pooled: bool = True,
     origin: Origin = "last",
+    optional: Sequence[str] = (),
 ) -> Panel:
     """Read and screen a frame or a file, and log what that changed.
 
     Years after a calendar `origin` can neither stop a forecast nor reach it, so they are hidden.
+    The `optional` columns are read as labels, if they are there.
     """
     with nullcontext() if isinstance(source, pd.DataFrame) else errors_naming(source, config):
         table = (
@@ -38,7 +40,9 @@ def load_panel(
             if isinstance(source, pd.DataFrame)
             else open_table(Path(source), config)
         )
-        panel = _read(table, config, pooled)
+        labelled = among(config.labelled, optional)
+        groups = (*config.groups, *(x for x in among(table.names, optional) if x not in labelled))
+        panel = _read(table, config.model_copy(update={"groups": groups}), pooled)
         if isinstance(origin, int) and panel.first_present.min() <= origin:
             panel = panel.hiding_after(origin)
         panel = screen(panel, config, top_codes, pooled)
