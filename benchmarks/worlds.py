@@ -13,7 +13,7 @@ import pandas as pd
 
 import saga
 from saga.gkos_process import published_process, simulate_earnings
-from saga.lives.inequality import Population
+from saga.lives.population import Population
 
 AGES = np.arange(25, 61)
 LAST_YEAR = 2020
@@ -83,15 +83,15 @@ def compare(name, seed):
     step = TEST_PEOPLE // FORECAST_PEOPLE
     chosen = np.argsort(earnings[:, :11] @ discount[:11])[step // 2 :: step]
     forecast = model.forecast(panel[panel["person_id"].isin(chosen)])
-    paths = forecast.paths["earnings"].to_numpy().reshape(FORECAST_PEOPLE, -1, 50)
-    future = np.einsum("nhm,h->nm", paths, discount[11:])
-    past = forecast.lifetime["mean"].to_numpy() - future.mean(axis=1)
-    ours = Population(past[:, None] + future, np.ones(FORECAST_PEOPLE))
-    true = Population(totals[:, None], np.ones(TEST_PEOPLE))
+    drawn = list(forecast.lives())
+    sums = np.concat([block.present_value() for block in drawn])
+    paths = np.concat([block.earnings[:, 11:] for block in drawn])
+    ours = Population.of(np.ones(FORECAST_PEOPLE), sum=sums)
+    true = Population.of(np.ones(TEST_PEOPLE), sum=totals[:, None])
     return {
         "world": name,
-        "mean, % off": 100 * (ours.mean().mean() / true.mean()[0] - 1),
-        "Gini, off": ours.gini().mean() - true.gini()[0],
+        "mean, % off": 100 * (ours.mean("sum").mean() / true.mean("sum").item() - 1),
+        "Gini, off": ours.gini("sum").mean() - true.gini("sum").item(),
         "zero share, points off": 100 * ((paths == 0).mean() - (earnings[:, 11:] == 0).mean()),
     }
 

@@ -3,11 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
 
 from saga.errors import SagaError
 from saga.lives import FORECAST, OBSERVED, Lives
 from saga.lives.growth import Growth
-from saga.lives.population import NUMBERS, Bins, Sample, Tally, default_paths, metrics
+from saga.lives.population import NUMBERS, Bins, Population, Sample, Tally, default_paths, metrics
 from saga.lives.population.table import suppressed
 from saga.noise import person_keys
 
@@ -162,3 +165,21 @@ def test_too_few_people_are_refused_and_many_need_few_paths():
     with pytest.raises(SagaError, match="at least 10 people"):
         Tally.of([lives(10)], measure, 0)
     assert [default_paths(n, 500) for n in (5_000, 80_000, 2_100_000)] == [500, 100, 4]
+
+
+def test_statistics_of_a_lognormal_match_the_closed_forms():
+    values = np.exp(0.6 * stats.norm.ppf((np.arange(100_000) + 0.5) / 100_000))
+    found = Population.of(np.ones(len(values)), x=values[:, None])
+    assert found.gini("x") == pytest.approx(2 * stats.norm.cdf(0.6 / 2**0.5) - 1, abs=1e-4)
+    assert found.top_share("x", 0.01) == pytest.approx(stats.norm.sf(2.3263 - 0.6), abs=1e-4)
+    assert found.quantile("x", 0.9) == pytest.approx(np.exp(0.6 * 1.28155), rel=1e-3)
+
+
+@given(st.lists(st.tuples(st.floats(1, 1e6), st.integers(1, 5)), min_size=1))
+def test_a_weight_counts_as_that_many_people(people):
+    values, weights = map(np.array, zip(*people, strict=True))
+    weighted = Population.of(weights, x=values[:, None])
+    repeated = Population.of(np.ones(weights.sum()), x=values.repeat(weights)[:, None])
+    assert weighted.gini("x") == pytest.approx(repeated.gini("x"), abs=1e-9)
+    assert weighted.top_share("x", 0.3) == pytest.approx(repeated.top_share("x", 0.3))
+    assert weighted.quantile("x", 0.5) == repeated.quantile("x", 0.5)

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,12 @@ from typer.testing import CliRunner
 import saga
 from saga.cli.tax import tax
 from saga.errors import SagaError
+from saga.lives.population import NUMBERS, Sample
+from saga.noise import person_keys
 from saga.reform import FILES, compare
-from saga.reform.estimates import NUMBERS, estimate, suppressed
-from saga.reform.statistics import Draw
-from saga.reform.sums import Sums
+from saga.reform.metrics import estimate
+from saga.reform.sums import EARNINGS, TAX, change_of, lifetime_tax
+from saga.tax import load_schedule
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "reforms"
 FLAT = """
@@ -40,11 +43,16 @@ def values(comparison, scenario="baseline"):
     return comparison.summary.set_index(["scenario", "metric"]).loc[scenario, "value"]
 
 
-def estimates(earnings):
-    """The table for (M, N) lifetime earnings under a tax of 30%."""
-    people = pd.DataFrame({"weight": np.ones(earnings.shape[1])})
-    sums = Sums(people, [np.stack([earnings, 0.3 * earnings], axis=1)], weighted=False)
-    return estimate(sums, [], seed=0).set_index(["metric", "decile"])
+def estimates(draws, weight=None):
+    """From (M, 3, N) earnings, tax and its change under the reform 'r'. Decile 0 is everyone."""
+    numbers = dict(
+        zip([EARNINGS, TAX, change_of("r")], np.transpose(draws, (1, 2, 0)), strict=True)
+    )
+    people = len(numbers[TAX])
+    weight = np.ones(people) if weight is None else weight
+    sample = Sample(person_keys(pd.RangeIndex(people), 0), weight, numbers)
+    tables = estimate(sample, ["r"]).assign(decile=0), estimate(sample, ["r"], by_decile=True)
+    return pd.concat(tables).set_index(["scenario", "metric", "decile"]).sort_index()
 
 
 def test_a_flat_tax_has_known_effects(tiny, simulate, flat, tmp_path):
@@ -76,30 +84,55 @@ def test_survey_weights_reach_the_totals(tiny, simulate, flat):
     assert "Another 10 have no weight" in comparison.markdown()
 
 
+def test_stayers_who_take_over_the_leavers_weight_give_the_full_total(tiny, simulate, flat):
+    """Each leaver has a twin who stays. Every age is seen, so both have the same lifetime."""
+    stayers = simulate(30, 2).assign(birth_year=1970, w=100.0)
+    twins = stayers.assign(person_id=stayers["person_id"] + 1_000)
+    config = {"panel": {"weight": "w"}, "lifetime": {"first_age": 30, "last_age": 40}}
+    full = compare(tiny, pd.concat([stayers, twins]), flat, config=config)
+    stayers["w"] *= 1 + (stayers["year"] > 2012)
+    left = compare(tiny, pd.concat([stayers, twins.query("year <= 2012")]), flat, config=config)
+
+    counted = stayers.query("year <= 2010")
+    expected = 0.25 * 200 * (counted["earnings"] @ 1.02 ** (2000 - counted["year"]))
+    assert [values(x)["total_tax"] for x in (full, left)] == pytest.approx([expected] * 2)
+    for words in ("present in 2015", "30 are outside", "0.00% of the", "onditional on survival"):
+        assert words in left.markdown().replace("\\", "")
+
+
+def test_the_dead_pay_no_tax(tiny, simulate, flat):
+    flat.write_text(FLAT.replace("{of: earnings, rate: rate}", "{of: 7}"))
+    (lives,) = tiny.forecast(simulate(20, 2), config={"lifetime": {"discount_rate": 0}}).lives()
+    lives = replace(lives, alive=lives.alive & (lives.ages < lives.first_age + 3)[:, None])
+    assert lifetime_tax(lives, load_schedule(flat)) == pytest.approx(21)
+
+
+def test_the_effect_of_growth_is_that_of_simulating_again(tiny, simulate):
+    def run(growth):
+        config = {"economy": {"growth": growth}}
+        return compare(tiny, simulate(20, 2), "paper", earnings_scale=15, config=config)
+
+    base = run(0.02)
+    for column, growth in [("slower_growth", 0.015), ("faster_growth", 0.025)]:
+        change = run(growth).summary["value"] - base.summary["value"]
+        assert base.summary[column].tolist() == pytest.approx(change.tolist(), rel=0.01)
+    assert f"/ {base.summary.loc[0, 'faster_growth']:+,.0f} |" in base.markdown()
+
+
 def test_a_weight_counts_as_that_many_people():
     rng = np.random.default_rng(0)
-    sums = rng.uniform([[100], [0], [-5]], [[900], [90], [5]], (3, 57))
-    copies = rng.integers(1, 5, 57)
-    weighted = Draw(sums, ["reform"]).statistics(copies.astype(float))
-    repeated = Draw(sums.repeat(copies, axis=1), ["reform"]).statistics(np.ones(copies.sum()))
-    for key, expected in repeated.items():
-        assert weighted[key] == pytest.approx(expected), key
+    sums = rng.uniform([[100], [0], [-5]], [[900], [90], [5]], (3, 200))
+    copies = rng.integers(1, 5, 200)
+    weighted = estimates([sums], copies.astype(float))["value"]
+    assert weighted.tolist() == pytest.approx(estimates([sums.repeat(copies, axis=1)])["value"])
 
 
 def test_winners_and_losers_fall_in_their_deciles():
     earnings = np.arange(100.0, 0, -1)
     change = 2.0 * (earnings > 85) - 3.0 * (earnings <= 10) + 0.5 * (earnings == 50)
-    found = Draw(np.stack([earnings, 0 * earnings, change]), ["r"]).statistics(np.ones(100))
-    assert found["r", "winners"] == pytest.approx([10, 100, *[0] * 9], abs=1e-9)
-    assert found["r", "losers"] == pytest.approx([15, *[0] * 8, 50, 100], abs=1e-9)
-
-
-def test_inequality_from_luck_alone_is_kept():
-    lucky = np.arange(200) % 2
-    table = estimates(np.stack([lucky, 1 - lucky]).astype(float))
-    assert table.loc[("gini_before_tax", 0), "value"] == pytest.approx(0.5)
-    assert table.loc[("mean_earnings", 0), "se"] == pytest.approx(0, abs=1e-6)
-    assert table.loc[("average_rate", 1), "note"] == "no earnings in some draws"
+    found = estimates([[earnings, 0 * earnings, change]])["value"]
+    assert found["r", "winners"].tolist() == pytest.approx([10, 100, *[0] * 9], abs=1e-9)
+    assert found["r", "losers"].tolist() == pytest.approx([15, *[0] * 8, 50, 100], abs=1e-9)
 
 
 @pytest.mark.parametrize("poll_tax", [40, 10])
@@ -109,13 +142,12 @@ def test_a_percentage_of_a_loss_or_of_nothing_is_empty(poll_tax):
         np.stack([np.repeat([low, 100.0], [30, 270]), np.full(300, poll_tax), np.full(300, -5)])
         for low in (10, 70)
     ]
-    sums = Sums(pd.DataFrame({"weight": np.ones(300)}), [np.stack(draws)], weighted=False)
-    table = estimate(sums, ["grant"], seed=0).set_index(["scenario", "metric", "decile"])
-    poorest = table.loc["grant", "net_earnings_change", 1]
+    table = estimates(draws)
+    poorest = table.loc["r", "net_earnings_change", 1]
     assert poorest[NUMBERS].isna().all()
     assert poorest["note"] == "no positive earnings after tax in some draws"
-    assert table.loc[("grant", "mean_tax_change", 1), "value"] == pytest.approx(-5)
-    richest = table.loc["grant", "net_earnings_change", 10]
+    assert table.loc[("r", "mean_tax_change", 1), "value"] == pytest.approx(-5)
+    richest = table.loc["r", "net_earnings_change", 10]
     assert (richest["value"], richest["note"]) == (pytest.approx(500 / (100 - poll_tax)), "")
     assert (table[NUMBERS].isna().any(axis=1) == (table["note"] != "")).all()
 
@@ -128,20 +160,6 @@ def test_the_report_says_why_a_ratio_of_net_losses_is_empty(tiny, simulate, flat
     empty = ["gini_after_tax", "net_earnings_change", "gini_after_tax_change"]
     assert found.index[found.isna()].tolist() == empty
     assert "after tax, % | no positive earnings after tax in some draws |" in comparison.markdown()
-
-
-def test_a_decile_without_earnings_takes_no_rounding_error_for_its_base():
-    for people in range(100, 400, 10):
-        earnings = np.arange(people) // (people // 10) * 1e6
-        found = Draw(np.stack([earnings, 0 * earnings + 5]), []).statistics(np.ones(people))
-        assert np.isnan(found["baseline", "average_rate"]).tolist() == [False, True, *[False] * 9]
-
-
-def test_sampling_error_and_spread_measure_different_things():
-    people = np.random.default_rng(0).normal(100, 10, 400)
-    mean = estimates(np.stack([people - 10, people + 10])).loc[("mean_earnings", 0)]
-    assert mean["se"] == pytest.approx(10 / np.sqrt(400), rel=0.2)
-    assert mean["draw_q0.95"] - mean["draw_q0.05"] == pytest.approx(18)
 
 
 def test_small_cells_are_suppressed(tiny, simulate, flat):
@@ -157,15 +175,9 @@ def test_small_cells_are_suppressed(tiny, simulate, flat):
 def test_a_reform_that_singles_out_a_few_people_is_suppressed(payers, shown):
     earnings = np.arange(1.0, 201)
     draw = np.stack([earnings, 0.3 * earnings, earnings * (earnings > 200 - payers)])
-    sums = Sums(pd.DataFrame({"weight": np.ones(200)}), [np.stack([draw, draw])], weighted=False)
-    known = estimate(sums, ["top"], seed=0).set_index("scenario")[["value", "se"]].notna()
+    known = estimates([draw, draw])[["value", "se"]].notna()
     assert known.loc["baseline"].all(axis=None)
-    assert (known.loc["top"] == shown).all(axis=None)
-
-
-def test_a_small_decile_cannot_be_recovered_from_the_total():
-    assert list(suppressed(np.array([30, 12, 30, 30, 30, 30, 30, 30, 30, 3]))) == [10, 2]
-    assert list(suppressed(np.array([30, 12, 30, 30, 30, 30, 30, 30, 7, 3]))) == [9, 10]
+    assert (known.loc["r"] == shown).all(axis=None)
 
 
 def test_a_panel_in_another_unit_is_noticed(tiny, simulate, caplog):

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from saga.lives import FORECAST, Lives
-from saga.lives.simulation import Simulation
+lazy from saga.lives.simulation import Simulation
 
 STEP = 0.005  # a year
 

@@ -14,14 +14,17 @@ lazy from matplotlib.figure import Figure
 from saga.config import Origin
 from saga.disclosure import LEAST_PEOPLE
 from saga.errors import SagaError
+from saga.lives.growth import Growth
+from saga.lives.population import Tally
 from saga.model import Model
 from saga.outputs import OutputFolder, write_csv
+from saga.panel.data import Panel
 from saga.panel.screening import PanelLike
+from saga.panel.selection import Selection
 from saga.progress import log
-from saga.reform.estimates import estimate
 from saga.reform.markdown import report
-from saga.reform.statistics import BASELINE, METRICS, MONEY
-from saga.reform.sums import Sums, lifetime_sums
+from saga.reform.metrics import BASELINE, METRICS, MONEY, estimate
+from saga.reform.sums import lifetime_sums
 from saga.tax import Schedule, load_schedule
 lazy from saga.report.reform import decile_chart
 
@@ -62,7 +65,7 @@ class Comparison:
 
 def compare(
     model: Model,
-    panel: PanelLike,
+    panel: PanelLike | Panel,
     schedule: str | Path,
     reforms: Sequence[str | Path] = (),
     *,
@@ -71,7 +74,7 @@ def compare(
     paths: int | None = None,
     config: Mapping[str, Any] | str | Path | None = None,
 ) -> Comparison:
-    """Compare each reform file with `schedule`, over the lifetimes of the people in `panel`.
+    """Compare each reform file with `schedule`, over the whole lives of the panel's population.
 
     `earnings_scale` turns the panel's unit into the schedule's money, which all results are in.
     The other options are those of `Model.forecast`.
@@ -79,27 +82,33 @@ def compare(
     if not (earnings_scale > 0 and math.isfinite(earnings_scale)):
         raise SagaError(f"the earnings scale must be a positive number, not {earnings_scale}")
     schedules = _scenarios(schedule, [reforms] if isinstance(reforms, str | Path) else reforms)
-    baseline = schedules[BASELINE]
-    forecast = model.forecast(panel, origin=origin, paths=paths, config=config, weighted=True)
-    sums = lifetime_sums(forecast, list(schedules.values()), earnings_scale)
+    baseline, changed = schedules[BASELINE], {k: x for k, x in schedules.items() if k != BASELINE}
+    forecast = model.forecast(panel, origin=origin, paths=paths, config=config, pooled=True)
+    assumptions = forecast.assumptions
+    if warning := _unit_warning(forecast.simulation.selection, earnings_scale, baseline):
+        log.warning("%s", warning)
+    tally = Tally.of(
+        forecast.lives(),
+        lambda lives: lifetime_sums(lives, baseline, changed, earnings_scale),
+        assumptions["seed"],
+        growth=Growth.of(forecast.simulation),
+    )
     unit = f"{baseline.currency} of {baseline.year}"
-    assumptions: dict[str, Any] = forecast.assumptions | {
+    assumptions |= {
         "schedule": baseline.name,
         "unit": unit,
         "earnings_scale": earnings_scale,
         "excluded": len(forecast.excluded),
-        **_sample(sums),
-        "warning": _unit_warning(sums.people, baseline),
+        "people": len(tally.sample),
+        "outside_population": tally.outside,
+        "weightless": tally.weightless,
+        "total_weight": float(tally.sample.weight.sum()) if assumptions["weighted"] else None,
+        "warning": warning,
     }
-    if assumptions["warning"]:
-        log.warning("%s", assumptions["warning"])
-
-    table = estimate(sums, list(schedules)[1:], assumptions["seed"])
     units = {metric: unit if kind == MONEY else kind for metric, (_, kind) in METRICS.items()}
-    table.insert(3, "unit", table["metric"].map(units))
-    everyone = table["decile"] == 0
-    summary = table[everyone].drop(columns="decile").reset_index(drop=True)
-    deciles = table[~everyone].reset_index(drop=True)
+    summary, deciles = (estimate(tally.sample, list(changed), x) for x in (False, True))
+    for table in (summary, deciles):
+        table.insert(list(table).index("value"), "unit", table["metric"].map(units))
     inputs = (*forecast.inputs, *(file for rules in schedules.values() for file in rules.files))
     return Comparison(summary, deciles, schedules, assumptions, inputs)
 
@@ -113,23 +122,14 @@ def _scenarios(schedule: str | Path, reforms: Sequence[str | Path]) -> dict[str,
     return schedules
 
 
-def _sample(sums: Sums) -> dict[str, Any]:
-    weights = sums.people["weight"]
-    return {
-        "people": len(weights),
-        "weightless": sums.weightless,
-        "total_weight": float(weights.sum()) if sums.weighted else None,
-        "mean_first_age": float(np.average(sums.people["first_age"], weights=weights)),
-        "last_age": int(sums.people["last_age"].max()),
-    }
-
-
-def _unit_warning(people: pd.DataFrame, schedule: Schedule) -> str | None:
+def _unit_warning(selection: Selection, scale: float, schedule: Schedule) -> str | None:
     """A panel does not say what its unit is, so only a gross mismatch can be noticed."""
-    earners, wage = people[people["latest_earnings"] > 0], schedule.definition.average_wage
-    if wage is None or len(earners) < LEAST_PEOPLE:
+    latest, wage = selection.panel.window(selection.origin, 1), schedule.definition.average_wage
+    earnings, weight = latest.earnings[:, 0], latest.latest_weight()
+    earners = (earnings > 0) & (weight > 0)
+    if wage is None or earners.sum() < LEAST_PEOPLE:
         return None
-    mean = np.average(earners["latest_earnings"], weights=earners["weight"])
+    mean = scale * np.average(earnings[earners], weights=weight[earners])
     if 1 / _SUSPECT_RATIO < mean / wage < _SUSPECT_RATIO:
         return None
     return (

@@ -5,7 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from saga.reform.statistics import BASELINE, INDEX, METRICS, MONEY, PERCENT, POINTS
+from saga.lives.growth import STEP
+from saga.lives.population import GROWTH
+from saga.reform.metrics import BASELINE, INDEX, METRICS, MONEY, PERCENT, POINTS
+from saga.report.assumptions import in_words
 from saga.report.escaping import markdown
 from saga.tax import Schedule
 
@@ -27,7 +30,9 @@ def report(
         blocks.append(f"**Check the unit.** {markdown(assumptions['warning'])}")
     blocks.append(
         f"Money is in {markdown(assumptions['unit'])}, as a present value at age "
-        f"{assumptions['lifetime']['first_age']}. Standard errors are in parentheses."
+        f"{assumptions['lifetime']['first_age']}. Standard errors are in parentheses. "
+        f"Beside them, signed, is the change in an estimate if future wages grow {100 * STEP:g} "
+        "points a year less / more."
     )
     for name, schedule in schedules.items():
         metrics = _BASELINE_BY_DECILE if name == BASELINE else _REFORM_BY_DECILE
@@ -64,13 +69,17 @@ def _changes(baseline: Schedule, reform: Schedule) -> str:
 
 def _summary_table(rows: pd.DataFrame) -> str:
     body = [
-        [_label(row["metric"]), _estimate(row), _spread(row)] for row in rows.to_dict("records")
+        [_label(row["metric"]), _estimate(row), _spread(row), _growth(row)]
+        for row in rows.to_dict("records")
     ]
-    return _table(["Everyone", "Estimate", "Middle 90% of draws"], body)
+    return _table(["Everyone", "Estimate", "Middle 90% of draws", "Less / more growth"], body)
 
 
 def _decile_table(rows: pd.DataFrame, metrics: tuple[str, ...]) -> str:
-    cells = {(row["decile"], row["metric"]): _estimate(row) for row in rows.to_dict("records")}
+    cells = {
+        (row["decile"], row["metric"]): f"{_estimate(row)} {_growth(row, '[{}]')}".strip()
+        for row in rows.to_dict("records")
+    }
     body = [[str(k), *(cells[k, metric] for metric in metrics)] for k in range(1, 11)]
     return _table(["Decile", *map(_label, metrics)], body)
 
@@ -101,6 +110,13 @@ def _spread(row: Mapping[str, Any]) -> str:
     return f"{_number(row, 'draw_q0.05')} to {_number(row, 'draw_q0.95')}"
 
 
+def _growth(row: Mapping[str, Any], template: str = "{}") -> str:
+    if any(pd.isna(row[column]) for column in GROWTH):
+        return ""
+    signed = "+" + _FORMATS[METRICS[row["metric"]][1]]
+    return template.format(" / ".join(format(row[column], signed) for column in GROWTH))
+
+
 def _notes(given: Mapping[str, Any]) -> Iterator[str]:
     unit, lifetime = markdown(given["unit"]), given["lifetime"]
     totals = (
@@ -110,36 +126,30 @@ def _notes(given: Mapping[str, Any]) -> Iterator[str]:
         f"Another {given['weightless']:,} have no weight or a weight of 0, and are left out."
     )
     yield (
-        f"**People.** {given['people']:,} people are counted, and {given['excluded']:,} have no "
-        f"lifetime forecast (`saga forecast` lists why). {totals}"
+        f"**People.** {given['people']:,} people are counted. {given['outside_population']:,} are "
+        f"outside the population, and {given['excluded']:,} have no lifetime (`saga forecast` "
+        f"lists why). {totals}"
     )
+    for topic, words in in_words(given).items():
+        yield f"**{topic}.** {markdown(words)}"
     yield (
         f"**Unit.** One unit of earnings in the panel is taken to be {given['earnings_scale']:g} "
         f"{unit}, in every year."
     )
-    yield f"**Top codes.** In the panel, {markdown(given['top_codes'])}."
-    confirmed = [f"confirmed as real: {given['confirmed']}"] if given["confirmed"] else []
-    if reading := [*given["reading"], *confirmed]:
-        yield f"**Reading.** {markdown('; '.join(reading))}."
     yield (
-        f"**Lifetimes.** A sum starts at age {lifetime['first_age']} or at the first observed age "
-        f"if that is later ({given['mean_first_age']:.1f} on average), and ends at "
-        f"{given['last_age']}. People first observed later have shorter sums and so rank lower. "
-        f"Each is discounted at {lifetime['discount_rate']:.2%} a year to the person's own age "
-        f"{lifetime['first_age']}, so a total is not a budget figure for any calendar year."
+        f"**Totals.** Only the living are taxed. Each lifetime is discounted to the person's own "
+        f"age {lifetime['first_age']}, so a total is not a budget figure for any calendar year."
     )
     yield (
         "**A fixed schedule.** Every year, observed or simulated, is taxed as if the schedule "
-        "applied then. Its thresholds keep pace with prices, not with wages, which change by "
-        f"{given['later_wage_growth']:.2%} a year in real terms after "
-        f"{given['last_year_of_known_wage_level']}. Where real wages grow, people drift into "
+        "applied then. Its thresholds keep pace with prices, not with wages. Where real "
+        "wages grow, people drift into "
         "higher brackets and average rates rise without any reform."
     )
     yield (
-        f"**Draws.** Each statistic is computed within each of {given['paths']:,} simulated "
-        f"populations (`{given['model']}`, seed {given['seed']}) and then averaged. Deciles rank "
-        "lifetime earnings before tax within the draw, lowest first. Every scenario uses the "
-        "same paths."
+        "**Draws.** One path of everyone is a draw of the population. Each statistic is computed "
+        "within each draw and then averaged. Deciles rank lifetime earnings before tax within the "
+        "draw, lowest first. Every scenario uses the same paths."
     )
     yield (
         "**Uncertainty.** The standard error is for the sampling of people, taken to be "

@@ -5,7 +5,7 @@ import numpy as np
 from saga.noise import keyed_uniform
 
 REPLICATES = 100
-RESAMPLED_DRAWS = 25  # using fewer than all saves time, and errs towards larger standard errors
+RESAMPLED_DRAWS = 10  # using fewer than all saves time, and errs towards larger standard errors
 
 _FIRST_STREAM = 1_000_000  # clear of the streams that drew the paths
 

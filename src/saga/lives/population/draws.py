@@ -6,6 +6,7 @@ Every answer has shape (R, D, C), for C cells: one for a whole `Population`.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
 import numpy as np
 
@@ -91,6 +92,11 @@ class Population(Totals):
         super().__init__(total, weights.sum(axis=1)[:, None, None])
         self._draws, self._weights = draws, weights
         self._ranking = cache(lambda value: _Ranking(draws.order(value), weights))
+
+    @classmethod
+    def of(cls, weight: np.ndarray, **numbers: np.ndarray) -> Self:
+        """(N,) weights and (N, M) numbers, where no error or suppression is wanted."""
+        return cls(Draws({name: x.T for name, x in numbers.items()}), weight[None].astype(float))
 
     def quantile(self, value: Value, level: float) -> np.ndarray:
         position = self._ranking(value).position(np.array([level]))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from saga.disclosure import LEAST_PEOPLE
+from saga.lives.population import Bins, Population
 from saga.study.lifetimes import LifetimeDraws
 from saga.study.run import Run
 
@@ -23,14 +24,11 @@ class Sums:
 
         People are ranked by earnings within a draw. A bin with too few of them is NaN.
         """
-        order = np.argsort(self.earnings, axis=0)
-        weight = self.weight[order]
-        member = ((weight.cumsum(axis=0) - weight / 2) * bins).astype(int).clip(max=bins - 1)
-        weighted = weight * np.take_along_axis(values, order, axis=0)
-        total, people = (
-            np.bincount(member.ravel(), x, bins) / order.shape[1] for x in (weighted.ravel(), None)
-        )
-        return np.where(people >= LEAST_PEOPLE, total, np.nan)
+        population = Population.of(self.weight, earnings=self.earnings, values=values)
+        ranks = Bins("earnings", bins)
+        people = population.people(ranks)[0].min(axis=0) + 1e-6
+        parts = population.binned(ranks).total("values")[0].mean(axis=0)
+        return np.where(people >= LEAST_PEOPLE, parts, np.nan)
 
     def bins(self, most: int) -> int:
         """As many equal parts of the weight as leave enough people in each."""
@@ -44,9 +42,8 @@ def populations(runs: list[Run]) -> tuple[dict[str, Sums], str]:
     if not drawn:
         return {}, ""
     first = next(iter(drawn.values()))
-    followed = (first.weight > 0) & ~np.isnan(first.observed)
-    compare = followed.sum() >= _LEAST_FOLLOWED
-    people = followed if compare else first.weight > 0
+    compare = first.followed.sum() >= _LEAST_FOLLOWED
+    people = first.followed | ~compare
     if people.sum() < 3 * LEAST_PEOPLE:
         return {}, ""
     weight = first.weight[people] / first.weight[people].sum(dtype=float)

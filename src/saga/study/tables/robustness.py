@@ -14,7 +14,7 @@ from saga.study.tables.coverage import interval_mean
 def _lifetime_gain(own: Run, rival: Run) -> dict[str, Row]:
     """The CRPS of the lifetime sum, in money, for people followed to the last age."""
     draws = [LifetimeDraws.load(run.files["lifetime"]) for run in (own, rival)]
-    seen = ~np.isnan(draws[0].observed)
+    seen = draws[0].followed
     crps = (pd.Series(losses(np.sort(x.totals[seen]), x.observed[seen])["crps"]) for x in draws)
     row = gain(next(crps), next(crps), pd.Series(draws[0].weight[seen]))
     return {"crps_gain": row | {"converged": all(x.converged for x in draws)}}

@@ -5,38 +5,34 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from saga.lives.population.metrics import gini, mean, own_ratio, quantile, ratio
 from saga.study.lifetimes import LifetimeDraws
 from saga.study.run import Run
-from saga.study.tables import Row
-from saga.study.tables.lifetime import distribution
+from saga.study.tables.lifetime import estimates
 
-
-def _statistics(
-    taxes: np.ndarray, earnings: np.ndarray, weight: np.ndarray, seed: int
-) -> dict[str, Row]:
-    rates = 100 * taxes / np.maximum(earnings, 1e-9)
-    amounts = distribution(taxes, weight, seed, ("mean", "gini"))
-    rates_found = distribution(rates, weight, seed, ("mean", "p99"))
-    return {f"tax_{k}": v for k, v in amounts.items()} | {
-        f"rate_{k}": v for k, v in rates_found.items()
-    }
+_METRICS = {
+    "tax_mean": mean("tax"),
+    "tax_gini": gini("tax"),
+    "rate_mean": ratio("tax", "earnings", 100, of="people"),  # the paper's average rate
+    "rate_p99": quantile(own_ratio("tax", "earnings", 100), 0.99),
+    "rate_of_totals": ratio("tax", "earnings", 100),  # that of `saga tax`
+}
 
 
 def build(runs: list[Run]) -> pd.DataFrame:
-    rows, seed = [], runs[0].config.seed
     drawn = {run.model: LifetimeDraws.load(run.files["lifetime"]) for run in runs}
+    cases = [
+        (model, group, draws, people, draws.totals, draws.taxes)
+        for model, draws in drawn.items()
+        for group, people in [("all", np.ones_like(draws.followed)), ("followed", draws.followed)]
+    ]
     first = drawn[runs[0].model]
-    followed = first.weight * ~np.isnan(first.observed)
+    cases += [("observed", "followed", first, first.followed, first.observed, first.observed_taxes)]
+    rows = []
     for k, schedule in enumerate(runs[0].config.evaluation.schedules):
-        cases = [
-            (model, group, draws.taxes[:, k], draws.totals, weight)
-            for model, draws in drawn.items()
-            for group, weight in [("all", first.weight), ("followed", followed)]
-        ]
-        observed = first.observed_taxes[:, k, None], first.observed[:, None]
-        for model, group, *values in [*cases, ("observed", "followed", *observed, followed)]:
+        for model, group, draws, people, earnings, taxes in cases:
             keys = {"model": model, "variant": Path(schedule).stem, "group": group}
-            found = _statistics(values[0], values[1], values[2], seed)
-            done = {"converged": model == "observed" or drawn[model].converged}
+            found = estimates(_METRICS, draws, people, tax=taxes[:, k], earnings=earnings)
+            done = {"converged": model == "observed" or draws.converged}
             rows += [keys | {"metric": metric} | row | done for metric, row in found.items()]
     return pd.DataFrame(rows)

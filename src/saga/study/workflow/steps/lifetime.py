@@ -11,7 +11,7 @@ from saga.study.workflow.steps.runs import run_of
 def lifetime(job: Job, out: Path) -> None:
     run = run_of(job)
     (people,) = run.people("test")
-    draw_lifetimes(run.predictor(), people, run.truth(people)).save(out)
+    draw_lifetimes(run.fitted_model(), people, run.truth(people)).save(out)
 
 
 if __name__ == "__main__":
