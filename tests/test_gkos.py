@@ -8,7 +8,8 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from saga.config import Config, Gkos
+from saga.config import Config
+from saga.config.forecasters import Gkos
 from saga.errors import SagaError
 from saga.forecasters.gkos import GkosForecaster, moments
 from saga.forecasters.gkos.filter import condition, draw_states

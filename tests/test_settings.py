@@ -60,15 +60,14 @@ def test_no_break_spaces_separate_as_spaces_do(write):
 def test_older_spellings_keep_their_meaning(write):
     text = """
         split: {look_ahead: no}
-        placebo: {hide_earnings: on}
         panel: {missing: {retired: [true]}}
         seed: 010
         gbt: &shared {horizons: [10, 1, 10]}
-        evaluation: {<<: *shared, mirror_people: 10_00}
+        evaluation: {<<: *shared, recalibrate: on, mirror_people: 10_00}
         training: {steps: 1_000, learning_rate: 1e-3}
     """
     config = load_config(write(text, "utf-16"))
-    assert (config.split.look_ahead, config.placebo.hide_earnings) == (False, True)
+    assert (config.split.look_ahead, config.evaluation.recalibrate) == (False, True)
     assert (config.seed, config.panel.missing) == (10, {"retired": (1,)})
     assert (config.evaluation.horizons, config.evaluation.mirror_people) == ((1, 10), 1000)
     assert (config.training.steps, config.training.learning_rate) == (1000, 0.001)

@@ -109,6 +109,10 @@ def test_the_release_forecasts_its_own_mirror(smoke):
     assert set(pd.read_csv(release / "calibration.csv")["level"]) == {0.5, 0.8, 0.9, 0.95}
 
 
+def test_each_model_that_draws_lifetimes_shares_one_imputer(smoke):
+    assert len(list((smoke / "results/imputer").iterdir())) == 1
+
+
 def test_a_changed_setting_reruns_what_depends_on_it_and_nothing_else(smoke):
     assert planned(smoke) == planned(smoke, config=["compute={gpus: 1}"]) == set()
     assert planned(smoke, config=["lifetime={discount_rate: 0.04}"]) == {

@@ -10,6 +10,8 @@ models:
 # without, only: covariates to drop or keep      width: factor on model.width
 # focus: score only h = 10, or the nearest horizon      paths: at most this many
 # where: score only these people      needs_register: skipped on other panels
+# through: score only forecasts whose years include this one
+# placebo: `shuffle` years or people, show only the last `years`, or `hide_earnings`
 variants:
   base: {calibrated: true}
   calibration_people: {focus: true, config: {evaluation: {people: calibration}}}
@@ -89,22 +91,22 @@ variants:
     title: Only features that the PSID has
     like: full
     without: [occupation, employers, employer_size, employer_mean_pay]
-  R9: {title: Forecast years include 2009, like: full, where: {spans 2009: ["True"]}}
+  R9: {title: Forecast years include 2009, like: full, through: 2009}
   cut_off:
     title: No year after the first test origin is used in the fit
     like: full
     config: {split: {look_ahead: false}, economy: {wage_index: null, growth: null}}
 
   shuffled_years:
-    {title: Years shuffled within a person, like: full, config: {placebo: {shuffle: years}}}
+    {title: Years shuffled within a person, like: full, placebo: {shuffle: years}}
   shuffled_people:
-    {title: Windows swapped between people, like: full, config: {placebo: {shuffle: people}}}
-  five_years: {title: Five-year window, like: full, config: {placebo: {years: 5}}}
+    {title: Windows swapped between people, like: full, placebo: {shuffle: people}}
+  five_years: {title: Five-year window, like: full, placebo: {years: 5}}
   demographics:
     title: Fixed demographics only
     like: full
     only: [sex, birth_region, race]
-    config: {placebo: {hide_earnings: true}}
+    placebo: {hide_earnings: true}
 
 # What each table and figure reads, in order of priority. `all` stands for evaluation.models, and
 # `own` for model.name. The step `model` gives a run's data and fit.

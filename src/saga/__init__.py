@@ -5,18 +5,27 @@ lazy from saga.check import check_panel
 lazy from saga.config import Config
 lazy from saga.errors import SagaError
 lazy from saga.forecast import Forecast
+lazy from saga.forecasters.base import Forecaster
 lazy from saga.model import Model, fit, load
+lazy from saga.noise import Noise
+lazy from saga.panel.data import Panel
 lazy from saga.reform import compare
+lazy from saga.summary import Summary, summarize
 lazy from saga.tax import load_schedule
 
 __all__ = [
     "Config",
     "Forecast",
+    "Forecaster",
     "Model",
+    "Noise",
+    "Panel",
     "SagaError",
+    "Summary",
     "check_panel",
     "compare",
     "fit",
     "load",
     "load_schedule",
+    "summarize",
 ]

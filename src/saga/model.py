@@ -9,21 +9,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from saga.calibration.annual import Calibration
 from saga.calibration.sums import SumCalibration
 from saga.config import Config, ConfigLike, Origin, Training, load_config, merge, read_yaml
+from saga.config.forecasters import ForecasterSections
 from saga.errors import SagaError
 from saga.files import exists, input_paths, reason
 from saga.forecast import QUANTILES, Forecast
-from saga.forecasters.predictor import Predictor
-from saga.forecasters.registry import forecaster_class
+from saga.forecasters.base import Forecaster
+from saga.forecasters.predictor import Predictor, without_rare
+from saga.forecasters.registry import custom_name, forecaster_class
+from saga.lives.life_tables import table_files, with_table_inside
 from saga.lives.simulation import Simulation, check_ages
+from saga.lives.survival import columns_wanted
 from saga.outputs import OutputFolder, sha256
 from saga.panel.data import Panel
+from saga.panel.economy import Economy
 from saga.panel.screening import PanelLike, load_panel
-from saga.panel.selection import assign_splits, members, select, supported_ages
+from saga.panel.selection import Sets, select, supported_ages
 from saga.progress import log
 lazy from saga.lives.past import Imputer
 
@@ -48,7 +51,7 @@ _NOT_STORED: dict[str, Any] = {
     "panel": {"path", "encoding", "decimal", "sheet"},
 }
 _FIXED_BY_FIT = (
-    *("model", "gkos", "gbt", "placebo", "calibration", "split", "economy.wage_index"),
+    *("model", *ForecasterSections.model_fields, "calibration", "split", "economy.wage_index"),
     *(f"training.{key}" for key in Training.model_fields.keys() - _NOT_STORED["training"]),
     "window.years",
     *("panel.continuous", "panel.categorical", "panel.groups", "panel.prices.base_year"),
@@ -64,11 +67,18 @@ class Model:
     inputs: tuple[Path, ...] = ()  # of the fit, which saving must not harm
 
     @classmethod
-    def calibrated(cls, predictor: Predictor, imputer: Imputer, people: Panel) -> Model:
-        """Calibrate on `people`, whom the predictor must never have seen."""
-        annual = Calibration.fit(predictor, people, [predictor.config.calibration.score])
-        if not any(annual.thresholds.values()):
-            log.warning("no horizon could be calibrated; 'saga check' shows what the data allow")
+    def calibrated(
+        cls, predictor: Predictor, imputer: Imputer, people: Panel, years: bool = True
+    ) -> Model:
+        """Calibrate sums, and single `years`, on people whom the predictor has never seen."""
+        score = predictor.config.calibration.score
+        annual = Calibration(thresholds={score: {}})
+        if years:
+            annual = Calibration.fit(predictor, people, [score])
+            if not any(annual.thresholds.values()):
+                log.warning(
+                    "no horizon could be calibrated; 'saga check' shows what the data allow"
+                )
         return cls(predictor, annual, SumCalibration.fit(predictor, people), imputer)
 
     @property
@@ -85,7 +95,7 @@ class Model:
 
     def forecast(
         self,
-        panel: PanelLike,
+        panel: PanelLike | Panel,
         *,
         origin: Origin | None = None,
         horizon: int | None = None,
@@ -114,7 +124,12 @@ class Model:
             dict.fromkeys((*settings.panel.groups, *([by] if isinstance(by, str) else by)))
         )
         reading = settings.panel.model_copy(update={"groups": groups})
-        people = load_panel(panel, reading, predictor.top_codes, pooled, settings.window.origin)
+        start = settings.window.origin
+        if isinstance(panel, Panel):  # read and screened already
+            people = panel.hiding_after(start) if isinstance(start, int) else panel
+        else:
+            optional = columns_wanted(settings)
+            people = load_panel(panel, reading, predictor.top_codes, pooled, start, optional)
         imputer = self.imputer
         if imputer and settings.compute != self.config.compute:
             imputer = imputer.on(settings)
@@ -142,26 +157,46 @@ class Model:
             (folder / "model.json").write_text(json.dumps(manifest, indent=2), "utf-8")
 
 
-def fit(panel: PanelLike, config: ConfigLike = None) -> Model:
-    """Train on some people of a long panel, and calibrate on others drawn at random."""
+def fit(
+    panel: PanelLike, config: ConfigLike = None, forecaster: type[Forecaster] | None = None
+) -> Model:
+    """Train on some people of a long panel, and calibrate on others drawn at random.
+
+    A `forecaster` of your own takes the place of `model.name`.
+    """
     inputs, config = input_paths(panel, config), load_config(config)
+    inputs, config = (*inputs, *table_files(config.lifetime)), with_table_inside(config)
+    if forecaster is not None:
+        config = config.override({"model": {"name": custom_name(forecaster)}})
+    kind = forecaster_class(config.model.name, forecaster)
     people = load_panel(panel, config.panel)
     if not len(select(people.thinned(1_000), config.window).panel):
         select(people, config.window).require_anyone()
-    split = assign_splits(people, config, with_test=False)
-    order = pd.factorize(split)[0].argsort(kind="stable")
-    people, split = people.reorder(order), split[order]
-    train, validation, held_out = (
-        members(people, split, name) for name in ("train", "validation", "calibration")
-    )
+    sets = Sets.divide(people, config, with_test=False)
+    train, validation, held_out = sets["train"], sets["validation"], sets["calibration"]
     check_ages(config.lifetime, *supported_ages(train))
-    predictor = Predictor.fit(train, validation, config)
-    imputer = Imputer.fit(train, validation, predictor.economy, config)
+    predictor = Predictor.fit(train, validation, config, kind)
+    imputer = fit_imputer(sets, config, predictor.economy)
     return replace(Model.calibrated(predictor, imputer, held_out), inputs=inputs)
 
 
-def load(directory: str | Path, compute: Mapping[str, str] | None = None) -> Model:
-    """Read a saved model. `compute` chooses the device and precision, as in the config."""
+def fit_imputer(sets: Sets, config: Config, economy: Economy | None = None) -> Imputer:
+    """It serves any forecaster that is fitted on these sets, since all find the same `economy`."""
+    train = without_rare(sets["train"])
+    return Imputer.fit(
+        train, sets["validation"], economy or Economy.estimate(train, config), config
+    )
+
+
+def load(
+    directory: str | Path,
+    compute: Mapping[str, str] | None = None,
+    forecaster: type[Forecaster] | None = None,
+) -> Model:
+    """Read a saved model. `compute` chooses the device and precision, as in the config.
+
+    A model that was fitted with a `forecaster` of your own needs that class again.
+    """
     folder = Path(directory)
     if not exists(folder / "model.json"):
         raise SagaError(f"{folder}: not a saved model; it has no model.json")
@@ -180,13 +215,17 @@ def load(directory: str | Path, compute: Mapping[str, str] | None = None) -> Mod
         for name, digest in manifest["sha256"].items():
             if sha256(folder / name) != digest:
                 raise ValueError(f"{name} has changed since it was saved")
+        placebo = manifest["config"].pop("placebo", {})  # formats 1 and 2 have this section
+        if placebo.get("years") or placebo.get("hide_earnings"):
+            raise SagaError(f"{folder}: a placebo, trained with its inputs hidden; fit it again")
         config = load_config({**manifest["config"], "compute": compute or {}})
-    forecaster_class(config.model.name)  # a library that fails to import is no fault of the files
+    # A library that fails to import is no fault of the files.
+    kind = forecaster_class(config.model.name, forecaster)
     with _reading(folder):
         calibration = Calibration.model_validate_json((folder / "calibration.json").read_bytes())
         sums = SumCalibration.model_validate_json((folder / "sums.json").read_bytes())
         imputer = Imputer.load(folder, config) if "imputer.json" in manifest["sha256"] else None
-        return Model(Predictor.load(folder, config), calibration, sums, imputer)
+        return Model(Predictor.load(folder, config, kind), calibration, sums, imputer)
 
 
 @contextmanager

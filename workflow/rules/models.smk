@@ -62,6 +62,30 @@ rule fit:
         """
 
 
+rule imputer:
+    """Fit the imputer of unseen years, which all models on the same people share."""
+    input:
+        plan.files("imputer"),
+    output:
+        directory("results/imputer/{name}"),
+    log:
+        "results/logs/imputer/{name}.log",
+    benchmark:
+        "results/benchmarks/imputer/{name}.tsv"
+    priority: plan.priority("imputer")
+    conda:
+        "../../envs/environment.yaml"
+    threads: 1
+    resources:
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes("imputer"),
+        gpu=plan.gpus("imputer"),
+    params:
+        job=plan.settings("imputer"),
+    shell:
+        '"$SAGA_PYTHON" -m saga.study.workflow.warm imputer {params.job:q} {log:q} {output:q}'
+
+
 rule calibrate:
     """Find conformal thresholds on the calibration people."""
     input:

@@ -2,10 +2,18 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
+from saga.config.forecasters import (
+    FORECASTERS,
+    AnyForecasterName,
+    ForecasterName,
+    ForecasterSections,
+)
+from saga.config.horizons import MAX_HORIZON as MAX_HORIZON
+from saga.config.horizons import Horizons
 from saga.config.lifetime import MAX_AGE as MAX_AGE
 from saga.config.lifetime import LifetimeConfig
 from saga.config.panel import PanelConfig, Year
@@ -13,12 +21,10 @@ from saga.config.section import Section
 from saga.config.yaml_files import read_yaml
 from saga.errors import SagaError
 
-ForecasterName = Literal["saga_plus", "saga", "lstm", "mlp", "gbt", "gbt_two_part", "gkos", "ar1"]
 Origin = Literal["last", "first"] | Year
 Share = Annotated[float, Field(gt=0, lt=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 
-MAX_HORIZON = 80
 MAX_PATHS = 10_000
 MAX_WINDOW = 60
 MAX_STEPS = 10_000_000
@@ -26,10 +32,6 @@ MAX_BATCH = 1_000_000
 MAX_PEOPLE = 20_000_000
 MAX_REPLICATES = 1_000
 
-Horizon = Annotated[int, Field(ge=1, le=MAX_HORIZON)]
-Horizons = Annotated[
-    tuple[Horizon, ...], Field(min_length=1), AfterValidator(lambda x: tuple(sorted(set(x))))
-]
 BirthYear = Annotated[int, Field(ge=0, le=9999)]  # the ends stand for no bound
 
 
@@ -82,8 +84,9 @@ class Split(Section):
 
 
 class ModelConfig(Section):
-    name: ForecasterName = "saga_plus"
-    """The forecaster."""
+    name: AnyForecasterName = Field(
+        "saga_plus", description=f"The forecaster. One of `{'`, `'.join(FORECASTERS)}`."
+    )
     width: int = Field(64, ge=2, le=4096)
     """Width of the network."""
     layers: int = Field(2, ge=1, le=48)
@@ -111,7 +114,7 @@ class ModelConfig(Section):
 
     @property
     def neural(self) -> bool:
-        return self.name in ("saga_plus", "saga", "lstm", "mlp")
+        return self.name in FORECASTERS and FORECASTERS[self.name].network
 
 
 class Training(Section):
@@ -141,24 +144,6 @@ class Training(Section):
     @property
     def pieces(self) -> int:
         return -(-self.batch_size // self.micro_batch)
-
-
-class Trees(Section):
-    horizons: Horizons = (1, 5, 10, 20, 30)
-    """Horizons that get their own trees. Others are interpolated."""
-    examples: int = Field(30_000, ge=100, le=200_000_000)
-    """Most training windows for each horizon."""
-    max_trees: int = Field(1_000, ge=1, le=100_000)
-    """Most trees in a model. Early stopping usually ends it sooner."""
-
-
-class Placebo(Section):
-    shuffle: Literal["years", "people"] | None = None
-    """At forecast time, shuffle each window's `years`, or swap windows between `people`."""
-    years: int | None = Field(None, ge=1, le=MAX_WINDOW)
-    """Show a network only this many of the window's last years."""
-    hide_earnings: bool = False
-    """Show a network none of the window's earnings."""
 
 
 class Sampling(Section):
@@ -193,15 +178,6 @@ class EconomyConfig(Section):
     from the panel, assuming that birth cohorts have no trend of their own."""
 
 
-class Gkos(Section):
-    bootstrap: int = Field(200, ge=20, le=100_000)
-    """Resamples of people behind the covariance of the moments."""
-    max_iterations: int = Field(40, ge=1, le=10_000)
-    """Most steps of the search."""
-    particles: int = Field(256, ge=8, le=65_536)
-    """Mixture components that the filter keeps for each person."""
-
-
 class Synthetic(Section):
     world: Literal["register", "gkos"] = "register"
     """The simulator used when `panel.path` is null."""
@@ -224,7 +200,7 @@ class Synthetic(Section):
 
 
 class Evaluation(Section):
-    models: tuple[ForecasterName, ...] = Field(get_args(ForecasterName), min_length=1)
+    models: tuple[ForecasterName, ...] = Field(tuple(FORECASTERS), min_length=1)
     """Forecasters in the tables of accuracy, coverage and cost."""
     horizons: Horizons = (1, 5, 10, 20, 30)
     """Years ahead at which the workflow scores them."""
@@ -252,7 +228,7 @@ class Evaluation(Section):
         return min(self.horizons, key=lambda horizon: abs(horizon - 10))
 
 
-class Config(Section):
+class Config(ForecasterSections):
     seed: int = Field(20260601, ge=0, lt=2**32)
     """Seed of every random choice."""
     panel: PanelConfig = PanelConfig()
@@ -260,9 +236,6 @@ class Config(Section):
     split: Split = Split()
     model: ModelConfig = ModelConfig()
     training: Training = Training()
-    gkos: Gkos = Gkos()
-    gbt: Trees = Trees()
-    placebo: Placebo = Placebo()
     sampling: Sampling = Sampling()
     calibration: CalibrationConfig = CalibrationConfig()
     compute: Compute = Compute()

@@ -49,7 +49,10 @@ def _range(field: FieldInfo) -> str:
 
 
 def _rows(section: type[Section], prefix: str) -> Iterator[str]:
-    for name, field in section.model_fields.items():
+    fields = section.model_fields.items()
+    for name, field in sorted(
+        fields, key=lambda x: x[0] not in section.__annotations__
+    ):  # inherited last
         if field.description:
             default = (
                 json.dumps(to_jsonable_python(field.default)) if not field.is_required() else ""

@@ -14,7 +14,6 @@ from saga.errors import SagaError
 from saga.forecasters.base import Forecaster, Sampler
 from saga.forecasters.registry import forecaster_class
 from saga.noise import Noise
-from saga.panel import placebo
 from saga.panel.data import Panel, TopCode
 from saga.panel.economy import Economy
 from saga.panel.screening.likeness import SAMPLE, Likeness
@@ -64,36 +63,39 @@ class Predictor:
     top_codes: dict[int, TopCode] = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
+    def fit(
+        cls, train: Panel, validation: Panel, config: Config, kind: type[Forecaster] | None = None
+    ) -> Self:
+        """Fit a forecaster of this `kind`, by default the one of `model.name`."""
         log.info("fitting %s on %s people", config.model.name, f"{len(train):,}")
         if (earners := (train.earnings > 0).any(axis=1).sum()) < LEAST_PEOPLE:
             raise SagaError(
                 f"{earners} people in the train set have positive earnings, and a model of fewer "
                 f"than {LEAST_PEOPLE} would give their values away"
             )
-        rare = {  # their statistics would be individuals' values
-            name: np.full_like(values, np.nan)
-            for name, values in train.continuous.items()
-            if np.isfinite(values).any(axis=1).sum() < LEAST_PEOPLE
-        }
-        train = replace(train, continuous=train.continuous | rare)
+        train = without_rare(train)
         economy = Economy.estimate(train, config)
         reseeded = config.model_copy(update={"seed": config.seed + config.model.replicate})
-        forecaster = forecaster_class(config.model.name).fit(
+        forecaster = (kind or forecaster_class(config.model.name)).fit(
             economy.deflate(train, None), economy.deflate(validation, None), reseeded
         )
         if not forecaster.converged:
             log.warning("%s was still improving when its fit ended", config.model.name)
+        return cls.around(forecaster, economy, train, config)
+
+    @classmethod
+    def around(cls, sampler: Sampler, economy: Economy, train: Panel, config: Config) -> Self:
+        """A finished sampler, for people like those in `train`."""
         sample = economy.deflate(train.thinned(SAMPLE), None)
         youngest, oldest = supported_ages(train)
         return cls(
-            forecaster,
+            sampler,
             economy,
             oldest,
             config,
             len(train),
             youngest,
-            Likeness.of(sample, forecaster.vocabulary.unknown_shares(sample)),
+            Likeness.of(sample, sampler.vocabulary.unknown_shares(sample)),
             {year: code for year, code in train.top_codes.items() if code.people >= LEAST_PEOPLE},
         )
 
@@ -104,9 +106,9 @@ class Predictor:
         (directory / "economy.json").write_text(stored.model_dump_json(), encoding="utf-8")
 
     @classmethod
-    def load(cls, directory: Path, config: Config) -> Self:
+    def load(cls, directory: Path, config: Config, kind: type[Forecaster] | None = None) -> Self:
         stored = _Stored.model_validate_json((directory / "economy.json").read_bytes())
-        forecaster = forecaster_class(config.model.name).load(directory, config)
+        forecaster = (kind or forecaster_class(config.model.name)).load(directory, config)
         return cls(sampler=forecaster, config=config, **dict(stored))
 
     def check_new_people(self, panel: Panel) -> None:
@@ -146,19 +148,27 @@ class Predictor:
         """(N, H, M) earnings in at least `years`. Those past a `horizon` (N,) mean nothing."""
         longest = max(int(horizon.max()), years)
         draws = np.zeros((len(horizon), longest, self.config.sampling.paths), np.float32)
-        shown = self._shown(block)
         for rows in _bands(horizon):
-            windows, span = shown.take(rows), int(horizon[rows].max())
-            draws[rows, :span] = self.sampler.sample(windows, span, self._noise(windows))
+            windows, span = block.windows.take(rows), int(horizon[rows].max())
+            drawn = self.sampler.sample(windows, span, self._noise(windows))
+            draws[rows, :span] = self._checked(drawn, len(rows), span)
         return self._in_money(draws, block, np.arange(1, longest + 1))
 
     def marginals(self, block: Block, horizons: np.ndarray) -> np.ndarray:
         """(N, len(horizons), M) the same years of `paths`, sorted."""
-        draws = self.sampler.marginals(self._shown(block), horizons, self._noise(block.windows))
-        return self._in_money(draws, block, horizons)
+        draws = self.sampler.marginals(block.windows, horizons, self._noise(block.windows))
+        return self._in_money(
+            self._checked(draws, len(block.people), len(horizons)), block, horizons
+        )
 
-    def _shown(self, block: Block) -> Panel:
-        return placebo.hide(placebo.shuffle(block.windows, self.config), self.config)
+    def _checked(self, draws: np.ndarray, people: int, years: int) -> np.ndarray:
+        """A user's forecaster may err, and NumPy would broadcast some wrong shapes."""
+        name, shape = self.config.model.name, (people, years, self.config.sampling.paths)
+        if draws.shape != shape:
+            raise SagaError(f"{name} drew an array of shape {draws.shape}, not {shape}")
+        if (draws < 0).any():
+            raise SagaError(f"{name} drew negative earnings")
+        return draws.astype(np.float32, copy=False)
 
     def _noise(self, windows: Panel) -> Noise:
         return Noise(windows.ids, self.config.sampling.paths, self.config.seed)
@@ -170,6 +180,16 @@ class Predictor:
         if not finite.all():
             raise SagaError(f"the forecast for person {block.people.ids[~finite][0]} is not finite")
         return draws
+
+
+def without_rare(train: Panel) -> Panel:
+    """Blank the numbers that so few people have that their statistics would be their values."""
+    rare = {
+        name: np.full_like(values, np.nan)
+        for name, values in train.continuous.items()
+        if np.isfinite(values).any(axis=1).sum() < LEAST_PEOPLE
+    }
+    return replace(train, continuous=train.continuous | rare)
 
 
 def _bands(horizon: np.ndarray) -> list[np.ndarray]:

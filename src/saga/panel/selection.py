@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -129,16 +130,33 @@ def assign_splits(panel: Panel, config: Config, with_test: bool) -> np.ndarray:
     return names
 
 
-def members(panel: Panel, split: np.ndarray, name: str) -> Panel:
-    """The people whom `assign_splits` put in one set."""
-    rows = np.flatnonzero(split == name)
-    if not len(rows):
-        raise SagaError(
-            f"none of the {len(panel):,} people is in the {name} set; "
-            "use a larger panel or change the settings under 'split'"
-        )
-    together = rows[-1] - rows[0] + 1 == len(rows)  # then no copy is needed
-    return panel.take(slice(rows[0], rows[-1] + 1) if together else rows)
+@dataclass(frozen=True)
+class Sets:
+    """A panel's people by their name in `SPLITS`, without a copy of any."""
+
+    panel: Panel
+    split: np.ndarray  # (N,) with each set's rows together
+    last_year: int | None = None  # that any set but the test set shows
+
+    @classmethod
+    def divide(cls, panel: Panel, config: Config, with_test: bool) -> Self:
+        """This overwrites `panel`, which may be too large to hold twice."""
+        split = assign_splits(panel, config, with_test)
+        order = pd.factorize(split)[0].argsort(kind="stable")
+        sets = cls(panel.reorder(order), split[order])
+        if config.split.look_ahead or not with_test:
+            return sets
+        return cls(sets.panel, sets.split, int(origins(sets["test"], config.window).min()))
+
+    def __getitem__(self, name: str) -> Panel:
+        rows = np.flatnonzero(self.split == name)
+        if not len(rows):
+            raise SagaError(
+                f"none of the {len(self.panel):,} people is in the {name} set; "
+                "use a larger panel or change the settings under 'split'"
+            )
+        people = self.panel.take(slice(rows[0], rows[-1] + 1))
+        return people if self.last_year is None or name == "test" else people.until(self.last_year)
 
 
 def _fails_paper_rules(panel: Panel, window: Window) -> np.ndarray:

@@ -18,9 +18,8 @@ from saga.scales import paper_scale
 from saga.study.recalibration import recalibrate
 
 _ROUNDING = 1e-6  # an outcome on the edge of an interval is inside it
-_RECESSION = 2009
 _COLUMNS = [
-    *("person_id", "horizon", "birth_year", "weight", "income", "outcome"),
+    *("person_id", "origin", "horizon", "birth_year", "weight", "income", "outcome"),
     *(f"{scale}.{loss}" for scale, loss in product(SCALES, LOSSES)),
     *(f"{name}.score_90" for name in SCORES),
     *(
@@ -41,7 +40,7 @@ class Scorer:
         """One row for each person and horizon with a known outcome.
 
         Columns are `SCALE.LOSS`, `VARIANT.covered_LEVEL` and `VARIANT.width_LEVEL` (a variant is
-        `raw` or a conformal score; NaN if not calibrated), and labels under `group.` and `case.`.
+        `raw` or a conformal score; NaN if not calibrated), and labels under `group.`.
         """
         config = self.predictor.config
         usual = float(np.median(people.earnings[people.earnings > 0]))
@@ -66,16 +65,11 @@ class Scorer:
         about = self._describe(block)
         for k, horizon in enumerate(horizons):
             known = ~np.isnan(outcomes[:, k])
-            outcome, origin, own = outcomes[known, k], block.origin[known], draws[known, k]
+            outcome, own = outcomes[known, k], draws[known, k]
             if horizon in self.levels:
                 own = recalibrate(own, self.levels[horizon])
-            spans = (origin < _RECESSION) & (origin + horizon >= _RECESSION)
             columns = {name: values[known] for name, values in about.items()}
-            columns |= {
-                "horizon": horizon,
-                "outcome": outcome,
-                "case.spans 2009": spans.astype(str),
-            }
+            columns |= {"horizon": horizon, "outcome": outcome}
             for scale, found in losses_on_all_scales(own, outcome, usual).items():
                 columns |= {f"{scale}.{name}": values for name, values in found.items()}
             yield pd.DataFrame(columns | {name: x[known, k] for name, x in measures.items()})
@@ -84,6 +78,7 @@ class Scorer:
         config, windows = self.predictor.config, block.windows
         about = {
             "person_id": windows.ids.to_numpy(),
+            "origin": block.origin,
             "birth_year": windows.birth_year,
             "weight": windows.latest_weight(),
             "income": block.income,

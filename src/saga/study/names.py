@@ -1,14 +1,8 @@
 """What each model is called in tables, figures and text."""
 
-MODELS = {
-    "saga_plus": "SAGA+",
-    "saga": "SAGA",
-    "lstm": "LSTM",
-    "mlp": "Feed-forward",
-    "gbt": "Trees",
-    "gbt_two_part": "Two-part trees",
-    "gkos": "GKOS",
-    "ar1": "AR(1)",
+from saga.config.forecasters import FORECASTERS
+
+MODELS = {name: entry.title for name, entry in FORECASTERS.items()} | {
     "oracle": "Oracle",
     "true_gkos": "True model",
     "observed": "Observed",

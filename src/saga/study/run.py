@@ -1,18 +1,25 @@
 """One model under one variant: its settings, and the files that its steps have written."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 
 from saga.config import Config, PanelConfig
-from saga.forecasters.predictor import Predictor
+from saga.forecasters.predictor import Predictor, without_rare
 from saga.panel.data import Panel
+from saga.panel.economy import Economy
 from saga.panel.reading.build import build_panel
 from saga.panel.screening import load_panel
-from saga.panel.selection import assign_splits, members, origins
+from saga.panel.selection import Sets
+from saga.study.in_money import InMoney
+from saga.study.placebos import Placebo
+from saga.study.placebos.sampling import Shown
 from saga.study.references import REFERENCES
+lazy from saga.lives.past import Imputer
+lazy from saga.model import Model
 
 
 @dataclass(frozen=True)
@@ -23,30 +30,24 @@ class Run:
     variant: str = ""
     title: str = ""  # of the variant
     where: dict[str, list[str]] = field(default_factory=dict)  # labels of the people who count
+    through: int | None = None  # a year that a forecast must pass through to count
+    placebo: Placebo = field(default_factory=Placebo)
     data: str = ""  # says what the panel is
     skipped: str = ""  # why the run has no files
 
-    def panel(self) -> Panel:
-        config, evaluation = self.config.panel, self.config.evaluation
-        employer = (evaluation.employer,) if evaluation.employer else ()
-        extra = {
-            "groups": config.groups + evaluation.subgroups,
-            "continuous": config.continuous + employer,
-        }
+    def panel(self, groups: tuple[str, ...] = (), continuous: tuple[str, ...] = ()) -> Panel:
+        """With these columns besides those of the config."""
+        config = self.config.panel
+        extra = {"groups": config.groups + groups, "continuous": config.continuous + continuous}
         path = config.path or self.files["data"] / "panel.parquet"
         return load_panel(path, config.model_copy(update=extra))
 
-    def people(self, *sets: str) -> list[Panel]:
-        panel = self.panel()
-        split = assign_splits(panel, self.config, with_test=True)
-        found = [members(panel, split, name) for name in sets]
-        if self.config.split.look_ahead:
-            return found
-        last_year = int(origins(members(panel, split, "test"), self.config.window).min())
-        return [
-            people if name == "test" else people.until(last_year)
-            for name, people in zip(sets, found, strict=True)
-        ]
+    @cached_property
+    def sets(self) -> Sets:
+        return Sets.divide(self.panel(), self.config, with_test=True)
+
+    def people(self, *names: str) -> list[Panel]:
+        return [self.sets[name] for name in names]
 
     def truth(self, people: Panel) -> Panel:
         """These people's earnings, with the sealed years if the panel is simulated."""
@@ -68,12 +69,32 @@ class Run:
         return build_panel(frame, PanelConfig(prices=prices))
 
     def predictor(self) -> Predictor:
-        if self.model in REFERENCES:
-            return import_module(REFERENCES[self.model]).predictor(self.config)
-        return Predictor.load(self.files["fit"], self.config)
+        config = self.config
+        if self.model not in REFERENCES:
+            fitted = Predictor.load(self.files["fit"], config)
+            if self.placebo == Placebo():
+                return fitted
+            return replace(fitted, sampler=Shown(fitted.sampler, self.placebo, config.seed))
+        train = without_rare(self.sets["train"])
+        economy = Economy.estimate(train, config)
+        truth = import_module(REFERENCES[self.model]).sampler(config)
+        return Predictor.around(
+            InMoney(truth, economy, config.economy.growth), economy, train, config
+        )
+
+    def fitted_model(self, years: bool = False) -> Model:
+        """What `saga.fit` gives on this run's sets, in the steps `lifetime` and `release`.
+
+        Its `forecast` takes a panel from `people`. Sums are calibrated here, and single `years`
+        only on request, since they cost as much again.
+        """
+        imputer = Imputer.load(self.files["imputer"], self.config)
+        return Model.calibrated(self.predictor(), imputer, self.sets["calibration"], years)
 
     def scores(self, horizon: int | None = None) -> pd.DataFrame:
         """The rows of `score_people` at a horizon, by default the focus, indexed by person."""
         scores = pd.read_parquet(self.files["score"])
         scores = scores[scores["horizon"] == (horizon or self.config.evaluation.focus)]
+        if self.through:
+            scores = scores[(self.through - scores["origin"]).between(1, scores["horizon"])]
         return scores.set_index("person_id")

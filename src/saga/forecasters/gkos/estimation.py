@@ -1,14 +1,13 @@
 """GMM estimation of the GKOS process, with standard errors."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.optimize import OptimizeResult, least_squares
+from scipy.optimize import OptimizeResult, approx_fprime, least_squares
 
-from saga.config import Gkos
+from saga.config.forecasters import Gkos
 from saga.errors import SagaError
 from saga.forecasters.estimates import Estimate
 from saga.forecasters.gkos import moments
@@ -94,7 +93,7 @@ class _Problem:
 
         def jacobian(vector: np.ndarray) -> np.ndarray:
             next(ticks, None)
-            return _derivative(misfit, vector)
+            return approx_fprime(vector, misfit, _STEP)
 
         result = least_squares(
             misfit,
@@ -119,7 +118,7 @@ def estimate(data: LogEarnings, settings: Gkos, seed: int) -> Fit:
         result = problem.search(result.x, whitener, settings.max_iterations)
     process = problem.process(result.x)
     profile = _profile_terms(process, data)
-    gradient = _derivative(lambda point: _profile_terms(problem.process(point), data), result.x)
+    gradient = approx_fprime(result.x, lambda x: _profile_terms(problem.process(x), data), _STEP)
 
     # The sandwich formula, applied to each replicate's misfit so that it covers the profiles too.
     influence = -np.linalg.pinv(result.jac)
@@ -160,11 +159,6 @@ def _check_support(data: LogEarnings, change_moments: np.ndarray) -> None:
             f"The training people cover ages {data.ages[0]}-{data.ages[-1]} and give only "
             f"{change_moments.sum()} moments of earnings changes."
         )
-
-
-def _derivative(function: Callable[[np.ndarray], np.ndarray], point: np.ndarray) -> np.ndarray:
-    moved = [function(point + step) for step in _STEP * np.eye(len(point))]
-    return (np.array(moved) - function(point)).T / _STEP
 
 
 def _published_ages(data: LogEarnings) -> np.ndarray:

@@ -39,7 +39,7 @@ class GkosForecaster(Forecaster):
     """Filters a person's latent state from the whole window, then simulates the process."""
 
     def __init__(self, saved: _Saved, config: Config) -> None:
-        self._saved, self._particles = saved, config.gkos.particles
+        self._saved, self._settings = saved, config.gkos
         profile = Profile(*(np.array(saved.profile[name]) for name in Profile._fields))
         self.process = Process(saved.parameters, profile)
         self.converged = saved.converged
@@ -86,8 +86,8 @@ class GkosForecaster(Forecaster):
             windows.earnings > 0, windows.earnings.clip(low, high), windows.earnings
         )
         earnings[ages < self._saved.first_age] = np.nan
-        outliers = self._saved.outlier_share
-        belief = condition(self.process, earnings, ages, noise, self._particles, outliers)
+        particles, outliers = self._settings.particles, self._saved.outlier_share
+        belief = condition(self.process, earnings, ages, noise, particles, outliers)
         state = draw_states(belief, noise)
         paths = np.empty((len(windows), horizon, noise.paths), dtype=np.float32)
         for year in range(horizon):

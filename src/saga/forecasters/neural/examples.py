@@ -4,7 +4,6 @@ import numpy as np
 
 from saga.config import Config
 from saga.errors import SagaError
-from saga.panel import placebo
 from saga.panel.data import Panel
 
 _THIN_WINDOW_ODDS = 0.25
@@ -31,5 +30,4 @@ class Examples:
         person, column = np.unravel_index(rng.permutation(cell), self.panel.earnings.shape)
         origin = self.panel.start[person] + column
         later = int((self._last[person] - origin).max())
-        examples = self.panel.take(person).window(origin + later, self.config.window.years + later)
-        return placebo.hide(examples, self.config)
+        return self.panel.take(person).window(origin + later, self.config.window.years + later)

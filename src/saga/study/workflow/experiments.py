@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from saga.config import Config, Section, merge
+from saga.config.forecasters import FORECASTERS
+from saga.study.placebos import Placebo
 from saga.study.references import REFERENCES
 from saga.study.workflow.settings import Settings
 
@@ -16,10 +18,12 @@ class Variant(Section):
     config: dict[str, Any] = {}
     without: list[str] = []
     only: list[str] | None = None
+    placebo: Placebo = Placebo()
     width: float = 1
     focus: bool = False
     paths: int | None = None
     where: dict[str, list[str]] = {}
+    through: int | None = None
     needs_register: bool = False
     calibrated: bool = False
 
@@ -87,7 +91,8 @@ class Experiments(Section):
         heads, evaluation = config.model.heads, config.evaluation
         changed = config.override(
             {
-                "panel": covariates,
+                # A forecaster that reads none shares its results with the full variant.
+                "panel": covariates if FORECASTERS[config.model.name].covariates else {},
                 "model": {
                     "width": heads * max(round(config.model.width * variant.width / heads), 1)
                 },
@@ -98,7 +103,9 @@ class Experiments(Section):
             }
         )
         skipped = ""
-        if variant.without and changed.panel == config.panel:
+        if variant.without and {*config.panel.continuous, *config.panel.categorical}.isdisjoint(
+            variant.without
+        ):
             skipped = f"the panel has none of the covariates {', '.join(variant.without)}"
         if not config.split.look_ahead and config.window.origin == "last":
             skipped = "a calendar cut-off needs window.origin to be a year or 'first'"

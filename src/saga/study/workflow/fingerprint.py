@@ -7,6 +7,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 _SOURCE = Path(__file__).parents[3]
+# Only some jobs reach the lazy imports of these files, and the plan names the modules for those.
+# Were they followed, an edit to a chart or an upgrade of torch would refit every model.
+_BRANCHING = {_SOURCE / "saga/study" / name for name in ("run.py", "workflow/steps/fit.py")}
 _DATA_FOLDERS = ("data", "templates")
 _LIBRARIES = {"lightgbm", "matplotlib", "numpy", "pandas", "pyarrow", "scipy", "torch"}
 _version = cache(version)
@@ -49,7 +52,7 @@ def _file(module: str) -> Path | None:
 def _imports(file: Path) -> list[str]:
     names = []
     for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.ImportFrom):
+        if isinstance(node, ast.ImportFrom) and not (node.is_lazy and file in _BRANCHING):
             names += [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]

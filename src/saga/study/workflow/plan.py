@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from saga.config import Config, read_yaml
+from saga.config.forecasters import FORECASTERS
+from saga.config.lifetime import LIFE_TABLES
 from saga.files import input_paths, spare_inputs
-from saga.forecasters.registry import FORECASTERS
 from saga.study.references import REFERENCES
 from saga.study.workflow.experiments import Experiments, Need, Product, Setup
 from saga.study.workflow.fingerprint import fingerprint, folder_fingerprint
@@ -20,6 +21,7 @@ _STAMP = "results/.stamp"
 _OUTPUTS = {
     "data": "results/data/{}",
     "fit": "results/fit/{}",
+    "imputer": "results/imputer/{}",
     "calibrate": "results/calibrate/{}.json",
     "score": "results/score/{}.parquet",
     "lifetime": "results/lifetime/{}.npz",
@@ -27,6 +29,7 @@ _OUTPUTS = {
     "table": "results/table/{}.parquet",
     "figure": "paper_tables/figures/{}.png",
 }
+_WHOLE_LIVES = ("lifetime", "release")  # the steps that have `Run.fitted_model`
 _READS = {"settings": [], "model": ["data", "fit"], "release": ["data", "fit", "release"]}
 
 
@@ -87,6 +90,8 @@ class Plan:
         return 30 + self.memory_mb // 100 + (examples // 500_000 if step == "fit" else 0)
 
     def _runs_a_network(self, step: str, name: str) -> bool:
+        if step == "imputer" or step in _WHOLE_LIVES:
+            return True
         runs = [name or self.config.model.name]
         if products := {"table": self.tables, "figure": self.figures}.get(step):
             needs = [need for need in products[name].needs if need.step in ("model", "release")]
@@ -132,18 +137,32 @@ class Plan:
 
     def _run_job(self, step: str, name: str, module: str) -> Job:
         setup = self._setup(name)
-        reference = setup.model in REFERENCES
+        if step == "imputer":  # the same job for every model, so that they share it
+            inputs, code = {"data": self._output("data", name)}, fingerprint(module) + self._parts
+            return Job(settings=needed_by(step, setup.config), inputs=inputs, code=code)
+        reference, whole = setup.model in REFERENCES, step in _WHOLE_LIVES
         steps = ["data"] + ["fit"] * (step != "fit" and not reference)
+        steps += ["imputer"] * whole
         steps += ["calibrate"] * (step == "score" and setup.variant.calibrated)
         inputs = {earlier: self._output(earlier, name) for earlier in steps}
         if step == "lifetime":
             inputs |= {x: x for x in setup.config.evaluation.schedules if Path(x).is_file()}
-        sampler = REFERENCES[setup.model] if reference else FORECASTERS[setup.config.model.name][0]
+        sampler = (
+            REFERENCES[setup.model] if reference else FORECASTERS[setup.config.model.name].module
+        )
+        table = setup.config.lifetime.life_table
+        if whole and isinstance(table, str) and table not in LIFE_TABLES:
+            inputs["life table"] = table
+        modules, placebo = [module, sampler, *["saga.model"] * whole], setup.variant.placebo
+        if step == "fit":
+            placebo = placebo.model_copy(update={"shuffle": None})  # it acts on forecasts alone
+            modules += ["saga.study.placebos.training"] * placebo.hides
         return Job(
             settings=needed_by(step, setup.config),
             inputs=inputs,
+            placebo=placebo,
             about={"model": setup.model} if reference else {},
-            code=fingerprint(module, sampler) + self._parts,
+            code=fingerprint(*modules) + self._parts,
         )
 
     def _product(self, name: str, wanted: Product, code: str) -> Job:
@@ -174,12 +193,14 @@ class Plan:
             "variant": setup.variant_name,
             "title": setup.variant.title,
             "where": setup.variant.where,
+            "through": setup.variant.through,
             "skipped": setup.skipped,
             "data": self._describe(setup.config),
         }
         return Job(
             settings=needed_by(f"read {step}", setup.config),
             inputs={earlier: self._output(earlier, name) for earlier in steps},
+            placebo=setup.variant.placebo,
             about={key: value for key, value in about.items() if value},
             code=self._parts,
         )

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from saga.config import Config, load_config, merge, read_yaml
+from saga.config.forecasters import FORECASTERS
+from saga.config.lifetime import LIFE_TABLES
 from saga.errors import SagaError
 from saga.files import exists
 from saga.tax.loading import built_in, load_schedule
@@ -28,15 +30,22 @@ class Settings:
         self._common.pop("preset", None)
         self._worlds = self._common.pop("worlds", {})
         config = load_config(self._common)
+        if config.model.name not in FORECASTERS:
+            raise SagaError(f"model.name: the workflow runs only {', '.join(FORECASTERS)}")
         if path := config.panel.path:
-            if not exists(Path(located := _locate(path, typed_in))):
-                raise SagaError(f"panel.path: {path}: no such file")
-            self._common = merge(self._common, {"panel": {"path": located}})
+            self._find("panel", "path", path, typed_in)
+        if isinstance(table := config.lifetime.life_table, str) and table not in LIFE_TABLES:
+            self._find("lifetime", "life_table", table, typed_in)
         if named := config.evaluation.schedules:
             schedules = [x if x in built_in() else _locate(x, typed_in) for x in named]
             for schedule in schedules:  # a fault should show now, not after the fits
                 load_schedule(schedule)
             self._common = merge(self._common, {"evaluation": {"schedules": schedules}})
+
+    def _find(self, section: str, key: str, path: str, typed_in: Path) -> None:
+        if not exists(Path(located := _locate(path, typed_in))):
+            raise SagaError(f"{section}.{key}: {path}: no such file")
+        self._common = merge(self._common, {section: {key: located}})
 
     def resolve(self, changes: Mapping[str, Any]) -> Config:
         chosen = merge(self._common, changes)

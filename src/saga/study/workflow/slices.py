@@ -1,27 +1,28 @@
-"""The settings that can change the result of each step. Its job gets no others."""
+"""The settings that can change the result of each step. Its job can read no others."""
 
 from typing import Any
 
 from saga.config import Config, merge
+from saga.config.forecasters import FORECASTERS
 
-_REGISTER = [f"synthetic.{key}" for key in ("train", "calibration", "test", "holdout", "growth")]
-_GKOS_WORLD = ["synthetic.world", "synthetic.gkos_people"]
-_NEURAL = ["model", "training", "compute", "placebo"]
-_BY_MODEL = {"gkos": ["gkos"], "ar1": [], "gbt": ["gbt"], "gbt_two_part": ["gbt"]}
-_EARNINGS_ONLY = ("gkos", "ar1")
+_WORLDS = {
+    "register": ("world", "train", "calibration", "test", "holdout", "growth"),
+    "gkos": ("world", "gkos_people"),
+}
 
 _SAMPLE = ["panel", "split", "window"]
 _FIT = [*_SAMPLE, "economy.wage_index"]
 _DRAW = [*_FIT, "sampling", "economy"]
 _SCORE = [*_DRAW, *(f"evaluation.{key}" for key in ("horizons", "people", "subgroups", "employer"))]
-_RELEASE = [*_DRAW, "calibration", "lifetime", "evaluation.mirror_people"]
+_LIVES = [*_DRAW, "lifetime", "calibration", "compute"]
+_RELEASE = [*_LIVES, "evaluation.mirror_people"]
 
 # "read STEP" is for a table or figure that opens that step's result.
 _WITH_MODEL = {
     "fit": _FIT,
     "calibrate": [*_DRAW, "evaluation.horizons"],
     "score": [*_SCORE, "evaluation.recalibrate"],
-    "lifetime": [*_DRAW, "lifetime", "evaluation.schedules"],
+    "lifetime": [*_LIVES, "evaluation.schedules"],
     "release": _RELEASE,
     "read fit": _FIT,
     "read model": _DRAW,
@@ -29,6 +30,7 @@ _WITH_MODEL = {
 }
 _WITHOUT_MODEL = {
     "data": [],
+    "imputer": [*_FIT, "training.steps", "compute"],
     "read settings": [],
     "read data": _SAMPLE,
     "read score": ["evaluation.horizons", "calibration", "model.replicate"],
@@ -46,12 +48,12 @@ def deciding(config: Config) -> dict[str, Any]:
 def needed_by(step: str, config: Config) -> dict[str, Any]:
     keys = ["seed", *(_WITH_MODEL | _WITHOUT_MODEL)[step]]
     if not config.panel.path and (step == "data" or "panel" in keys):
-        keys += _GKOS_WORLD if config.synthetic.world == "gkos" else _REGISTER
+        keys += [f"synthetic.{key}" for key in _WORLDS[config.synthetic.world]]
     if step in _WITH_MODEL:
-        keys += ["model.name", "model.replicate", *_BY_MODEL.get(config.model.name, _NEURAL)]
+        keys += ["model.name", "model.replicate", *FORECASTERS[config.model.name].settings]
     dumped = deciding(config)
     needed = merge(*(_pick(dumped, key.split(".")) for key in keys))
-    if "panel" in keys and (step == "read data" or config.model.name in _EARNINGS_ONLY):
+    if step == "read data":
         needed["panel"] |= {"continuous": [], "categorical": []}
     if step == "fit":
         _drop_what_training_ignores(needed, config)
@@ -61,10 +63,11 @@ def needed_by(step: str, config: Config) -> dict[str, Any]:
 def _drop_what_training_ignores(needed: dict[str, Any], config: Config) -> None:
     panel = needed["panel"]  # being a group changes which missing codes apply to a number
     panel["groups"] = [name for name in panel["groups"] if name in panel["continuous"]]
-    if config.model.name not in _EARNINGS_ONLY:  # their moments are weighted
+    forecaster = FORECASTERS[config.model.name]
+    if not forecaster.weights:
         panel["weight"] = None
-    needed.get("gkos", {}).pop("particles", None)
-    needed.get("placebo", {}).pop("shuffle", None)
+    for section, key in (name.split(".") for name in forecaster.after_fit):
+        del needed[section][key]
     if config.split.look_ahead:
         if config.split.rules == "origin":
             del needed["window"]["origin"]

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from saga import torchrun
+from saga.config.section import Section
 from saga.errors import SagaError
 from saga.outputs import atomic
 from saga.progress import log
@@ -33,6 +34,11 @@ def main(step: Callable[..., None]) -> None:
             staged = [files.enter_context(atomic(Path(output))) for output in outputs]
             step(Job.model_validate_json(job), *staged)
     except Exception as error:
+        if isinstance(error, AttributeError) and isinstance(error.obj, Section):
+            error.add_note(
+                "A job has only its slice of the config. List this key for the step in "
+                "study/workflow/slices.py, or for the forecaster in config/forecasters.py."
+            )
         log.error("error: %s", error, exc_info=not isinstance(error, SagaError | OSError))
         sys.exit(1)
     gc.freeze()  # or the exit spends most of a second collecting what torch has imported

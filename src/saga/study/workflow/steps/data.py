@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from saga.config import load_config
 from saga.study.workflow.job import Job
 from saga.study.workflow.steps import main
 from saga.synthetic.worlds import write_world
@@ -10,7 +9,7 @@ from saga.synthetic.worlds import write_world
 
 def data(job: Job, out: Path) -> None:
     out.mkdir()
-    write_world(load_config(job.settings), out)
+    write_world(job.config, out)
 
 
 if __name__ == "__main__":

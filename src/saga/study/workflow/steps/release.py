@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from saga.mirror import generate
-from saga.model import Model
 from saga.outputs import write_csv
 from saga.study.workflow.job import Job
 from saga.study.workflow.steps import main
@@ -12,13 +11,11 @@ from saga.study.workflow.steps.runs import run_of
 
 def release(job: Job, out: Path) -> None:
     run = run_of(job)
-    config, predictor = run.config, run.predictor()
-    train, held_out = run.people("train", "calibration")
-    model = Model.calibrated(predictor, held_out)
+    config, train, model = run.config, run.sets["train"], run.fitted_model(years=True)
     model.save(out)
     write_csv(model.calibration.table(), out / "calibration.csv")
     people = min(config.evaluation.mirror_people, len(train))
-    generate(predictor, train, people, config.seed).to_parquet(out / "mirror.parquet")
+    generate(model.predictor, train, people, config.seed).to_parquet(out / "mirror.parquet")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from saga.calibration.annual import Calibration
+from saga.panel.selection import Sets
 from saga.study.annual import Scorer
 from saga.study.recalibration import learn_levels
 from saga.study.workflow.job import Job
@@ -13,7 +14,9 @@ from saga.study.workflow.steps.runs import run_of
 def score(job: Job, out: Path) -> None:
     run = run_of(job)
     predictor, evaluation = run.predictor(), run.config.evaluation
-    people, held_out = run.people(evaluation.people, "calibration")
+    panel = run.panel(evaluation.subgroups, (evaluation.employer,) if evaluation.employer else ())
+    sets = Sets.divide(panel, run.config, with_test=True)
+    people, held_out = sets[evaluation.people], sets["calibration"]
     stored = run.files["calibrate"].read_bytes() if "calibrate" in run.files else "{}"
     levels = learn_levels(predictor, held_out) if evaluation.recalibrate else {}
     truth = run.truth(people) if evaluation.people == "test" else people
