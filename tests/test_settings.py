@@ -132,7 +132,7 @@ def test_every_number_has_an_upper_limit():
                 yield from unlimited(part, key)
 
     schema = Config.model_json_schema()
-    for section in ("PanelConfig", "Prices", "Currency"):  # codes and amounts are the file's own
+    for section in ("PanelConfig", "Prices", "Currency", "Sex"):  # the file's own codes and amounts
         del schema["$defs"][section]
     assert list(unlimited(schema, "")) == []
 

@@ -151,7 +151,7 @@ class Plan:
             REFERENCES[setup.model] if reference else FORECASTERS[setup.config.model.name].module
         )
         table = setup.config.lifetime.life_table
-        if whole and isinstance(table, str) and table not in LIFE_TABLES:
+        if step == "release" and isinstance(table, str) and table not in LIFE_TABLES:
             inputs["life table"] = table
         modules, placebo = [module, sampler, *["saga.model"] * whole], setup.variant.placebo
         if step == "fit":
