@@ -13,6 +13,7 @@ import pytest
 
 import saga.study.page
 from saga.config import load_config, read_yaml
+from saga.noise import person_keys
 from saga.report.content import Chart, Section
 from saga.report.grids import pivot
 from saga.report.rendering import render_page as kit_page
@@ -185,7 +186,8 @@ def test_tax_rates_of_a_flat_tax_are_flat_without_observed_lifetimes(tmp_path):
     totals = np.random.default_rng(0).lognormal(15, 0.5, (200, 8))
     ones, unseen = np.ones(200), np.full(200, np.nan)
     taxes = 0.3 * totals[:, None], unseen[:, None]
-    LifetimeDraws(ones, totals, ones, ones, unseen, unseen, *taxes).save(tmp_path / "x.npz")
+    rest = person_keys(pd.RangeIndex(200), 0), totals.min(axis=1), totals.max(axis=1)
+    LifetimeDraws(ones, totals, ones, ones, unseen, unseen, *taxes, *rest).save(tmp_path / "x.npz")
     config = load_config({"evaluation": {"schedules": ["paper"]}})
     runs = [Run(config, {"lifetime": tmp_path / "x.npz"}, "gkos")]
     (line,) = import_module("saga.study.figures.tax_rates").draw(runs).axes[0].lines
@@ -196,6 +198,7 @@ def test_tax_rates_of_a_flat_tax_are_flat_without_observed_lifetimes(tmp_path):
 def test_a_model_that_had_not_converged_is_marked_in_its_heading(name, tmp_path):
     totals, ones = np.random.default_rng(0).lognormal(15, 0.5, (50, 8)), np.ones(50)
     arrays = ones, totals, ones, ones, totals[:, 0], ones, totals[:, None] / 3, totals[:, :1] / 3
+    arrays += person_keys(pd.RangeIndex(50), 0), totals.min(axis=1), totals.max(axis=1)
     config, runs = load_config({"evaluation": {"schedules": ["paper"]}}), []
     for model in ("ar1", "saga"):
         LifetimeDraws(*arrays, converged=model == "ar1").save(file := tmp_path / f"{model}.npz")

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from saga.cli import check, fit, forecast, run, synthesize, tax
+from saga.cli import check, fit, forecast, run, summarize, synthesize, tax
 from saga.errors import SagaError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -17,7 +17,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (check.check, fit.fit, forecast.forecast, tax.tax, synthesize.synthesize):
+for command in (
+    check.check,
+    fit.fit,
+    forecast.forecast,
+    summarize.summarize,
+    tax.tax,
+    synthesize.synthesize,
+):
     app.command()(command)
 app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},

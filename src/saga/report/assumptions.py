@@ -20,7 +20,7 @@ def in_words(assumptions: Mapping[str, Any]) -> dict[str, str]:
         "has no lifetime, and is left out.",
         "Ages": f"{first} to {last}, for everyone. Years that were not observed are imputed up to "
         f"{origin}, and forecast after it.",
-        "Survival": _sentence(assumptions["survival"]),
+        "Survival": _survival(assumptions["survival"], assumptions["known_deaths"]),
         "Discounting": f"{lifetime['discount_rate']:.2%} a year, to age {first}.",
         "Wage growth": f"The wage level is known for {known[0]}\u2013{known[1]}. It is taken to "
         f"grow by {assumptions['earlier_wage_growth']:.2%} a year before that, and by "
@@ -31,9 +31,25 @@ def in_words(assumptions: Mapping[str, Any]) -> dict[str, str]:
             map(_sentence, [assumptions["top_codes"], *assumptions["reading"]])
         ),
     }
+    if age := assumptions["old_age_profile_after"]:
+        words["Old age"] = f"After age {age}, work follows lifetime.old_age, and not the panel."
     if confirmed := assumptions["confirmed"]:
         words["Confirmed as right"] = _sentence(", ".join(confirmed))
     return words
+
+
+def _survival(table: str | Mapping[str, Any], known_deaths: int) -> str:
+    known = f" The panel records the deaths of {known_deaths:,} people." * bool(known_deaths)
+    if isinstance(table, str):
+        return f"Results are {table}: no death is simulated.{known}"
+    text = f"Deaths follow the life table {table['life_table']}, by "
+    text += " and ".join(["age", *table["by"]])
+    if gradient := table["income_gradient"]:
+        text += (
+            f"; at age {gradient['age']}, the top {gradient['share']:.0%} of earners expect to "
+            f"outlive the bottom {gradient['share']:.0%} by {gradient['gap']:g} years"
+        )
+    return f"{text}.{known}"
 
 
 def _sentence(text: str) -> str:

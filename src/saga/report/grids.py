@@ -13,6 +13,8 @@ type Labels = Mapping[str, Mapping[Any, str]]
 
 EMPTY = "\u2013"
 
+_NOISE = 1e-9  # an error this small, relative to its value, comes from rounding
+
 
 def pivot(
     table: pd.DataFrame,
@@ -61,7 +63,7 @@ def number(value: float, decimals: int) -> str:
 
 
 def _decimals(values: pd.Series, errors: pd.Series) -> int:
-    errors, values = errors[errors > 0], values.dropna().abs()
+    errors, values = errors[errors > _NOISE * values.abs().fillna(0)], values.dropna().abs()
     if len(errors):
         return int(min(-np.floor(np.log10(errors.median() / 4)), 4))
     if (values % 1 == 0).all():

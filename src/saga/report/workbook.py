@@ -12,6 +12,7 @@ from openpyxl.utils import get_column_letter
 
 from saga.report.grids import decimals
 
+_ROWS = 1_000_000  # a sheet holds little more
 _WIDTHS = 12, 100  # of a column, in characters: the least and the most
 
 
@@ -22,7 +23,9 @@ def write_workbook(
     book = Workbook(write_only=True)
     facts = pd.DataFrame(assumptions.items(), columns=["assumption", "value"])
     for name, table in {**tables, "assumptions": facts}.items():
-        _fill(book.create_sheet(name), table)
+        for part, start in enumerate(range(0, max(len(table), 1), _ROWS), 1):
+            sheet = book.create_sheet(f"{name} {part}" if start else name)
+            _fill(sheet, table.iloc[start : start + _ROWS])
     book.save(path)
 
 
@@ -40,7 +43,9 @@ def _fill(sheet: Any, table: pd.DataFrame) -> None:
     digits = decimals(table)
     for row in table.to_dict("records"):
         places = digits.get(row.get("metric"), 2)
-        sheet.append([None if pd.isna(x) else _cell(sheet, x, places) for x in row.values()])
+        sheet.append(
+            [None if pd.isna(x) or x == "" else _cell(sheet, x, places) for x in row.values()]
+        )
 
 
 def _cell(sheet: Any, value: object, places: int = 0) -> Any:
