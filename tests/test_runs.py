@@ -1,3 +1,5 @@
+import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -109,6 +111,16 @@ def test_a_network_trained_blind_is_given_only_the_years_after_the_window(window
     kind = trained_blind(forecaster_class("mlp"), Placebo(hide_earnings=True))
     logs = kind.fit(windows, windows, config).network.encode(windows)["numbers"][..., 0]
     assert logs.isnan().any(dim=0).tolist() == [True] * 10 + [False] * 6
+
+
+def test_a_stored_model_that_was_trained_blind_is_refused(tmp_path):
+    stored = min(ROOT.glob("tests/stored_models/format-1/**/model.json"))
+    file = shutil.copytree(stored.parent, tmp_path / "model") / "model.json"
+    manifest = json.loads(file.read_bytes())
+    manifest["config"]["placebo"] = {"years": 5}
+    file.write_text(json.dumps(manifest))
+    with pytest.raises(saga.SagaError, match="trained with its inputs hidden"):
+        saga.load(file.parent)
 
 
 def test_a_run_can_count_only_the_forecasts_that_pass_through_a_year(tmp_path):

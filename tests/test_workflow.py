@@ -137,7 +137,7 @@ def test_an_upgraded_library_reruns_what_computes_with_it(smoke, tmp_path):
 @pytest.mark.parametrize(
     ("pattern", "expected"),
     [
-        ("study/**/table.md.j2", {f"render/{name}" for name in TABLES} | REPORT),
+        ("report/**/table.md.j2", {f"render/{name}" for name in TABLES} | REPORT),
         ("study/tables/placebo.py", tables("placebo", "claims") | REPORT),
         (
             "forecasters/ar1/estimation.py",

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -17,7 +17,7 @@ class SlicedConfig(Config):
     a result cannot depend on a setting whose change would not rerun it."""
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> Self:
+    def of(cls, settings: Mapping[str, Any]) -> Config:
         kept = {}
         for name, value in load_config(settings):
             if isinstance(value, Section):
@@ -27,7 +27,7 @@ class SlicedConfig(Config):
             kept[name] = value
         return cls.model_construct(**kept)
 
-    def override(self, changes: Mapping[str, Any]) -> Self:
+    def override(self, changes: Mapping[str, Any]) -> Config:
         return self.of(merge(self.model_dump(), changes))
 
 
