@@ -19,7 +19,7 @@ from worlds import AGES, LAST_YEAR, WORLDS
 import saga
 from saga.backtest.scoring import losses
 from saga.config import load_config
-from saga.lives.inequality import Population
+from saga.lives.population import Population
 from saga.synthetic.register import Register
 
 TRAINING_PEOPLE, NEW_PEOPLE, PATHS = 20_000, 8_000, 50
@@ -49,10 +49,10 @@ def register(_, people, seed):
 
 def verdict(sums, true):
     """From (N, M) simulated sums and (N,) true ones."""
-    sums, ones = np.sort(sums), np.ones(len(true))
+    ours, real = (Population.of(np.ones(len(true)), x=x).gini("x") for x in (sums, true[:, None]))
     lower, upper = np.quantile(sums, [0.05, 0.95], axis=1, method="hazen")
     anyone = np.tile(np.quantile(true, (np.arange(200) + 0.5) / 200), (len(true), 1))
-    gini = Population(sums, ones).gini().mean() - Population(true[:, None], ones).gini()[0]
+    gini, sums = ours.mean() - real.mean(), np.sort(sums)
     crps = losses(sums, true)["crps"].mean() / losses(anyone, true)["crps"].mean()
     return (
         f"{len(true):,} people; mean {100 * (sums.mean() / true.mean() - 1):+.1f}%; "

@@ -33,7 +33,7 @@ def test_the_counts_of_a_known_panel(simulate):
     assert (report.zeros, report.losses, report.top_ties) == (3, 1, {2005: 6})
     assert report.missing == {"earnings": 16, "hours": 0}
     assert (report.zero_weights, report.effective_people) == (1, 199)
-    assert report.excluded == {
+    assert report.thin == {
         "earnings unknown in every year": 1,
         "fewer than 5 observed years in the 10-year window": 1,
     }

@@ -16,7 +16,8 @@ def test_fit_then_forecast_new_people(simulate, small_settings, tmp_path):
     settings = small_settings | {"training": {"steps": 20}}
     (tmp_path / "my settings.yaml").write_text(yaml_text(settings))
     simulate(300, 1).to_csv(tmp_path / "old.csv", sep=";", decimal=",", index=False)
-    new = simulate(4, 2).assign(person_id=lambda f: "=" + f["person_id"].astype(str)).iloc[:-15]
+    new = simulate(4, 2).assign(person_id=lambda f: "=" + f["person_id"].astype(str))
+    new = new.drop(new.index[-16:-2])  # the last person enters after the origin
     new.to_parquet(tmp_path / "new.parquet")
 
     fit = saga("fit", "old.csv", "--out", "a model", "--config", "my settings.yaml", cwd=tmp_path)

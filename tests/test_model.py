@@ -28,6 +28,7 @@ def test_tables_have_the_documented_columns_and_run_to_the_last_age(model, peopl
     assert list(forecast.lifetime) == [
         *("person_id", "first_age", "last_age", "filled_share", "mean", "q0.1", "q0.5"),
         *("lower_90", "upper_90", "calibrated", "calibrated_within"),
+        *("birth_year", "weight", "in_population", "school"),
     ]
     last_year = forecast.annual.groupby("person_id")["year"].max()
     birth_year = people.groupby("person_id")["birth_year"].first()
@@ -44,14 +45,13 @@ def test_forecasts_are_accurate_and_cover_new_people(model, simulate):
     assert annual["mean"].mean() == pytest.approx(annual["earnings"].mean(), rel=0.03)
     for level in (50, 80, 90, 95):
         covered = annual["earnings"].between(annual[f"lower_{level}"], annual[f"upper_{level}"])
-        # A tenth are at zero, which is the edge of the 80% interval, so tied scores widen it.
-        assert -2.5 < 100 * covered.mean() - level < (4 if level == 80 else 2.5)
+        assert 100 * covered.mean() == pytest.approx(level, abs=2.5)
 
 
 def test_lifetime_intervals_cover_where_sums_can_be_observed_and_are_marked_elsewhere(
     model, simulate
 ):
-    frame = simulate(1500, 5)
+    frame = simulate(1500, 5).assign(birth_year=1980)  # seen from the first age on
     found = model.forecast(frame, origin=2009, horizon=6).lifetime.set_index("person_id")
     age = frame["year"] - frame["birth_year"]
     actual = (frame["earnings"] * 1.02 ** (20 - age)).groupby(frame["person_id"]).sum()
@@ -60,6 +60,8 @@ def test_lifetime_intervals_cover_where_sums_can_be_observed_and_are_marked_else
         0.9, abs=0.03
     )
     assert not model.forecast(frame.head(32), horizon=14).lifetime["calibrated"].any()
+    with_gap = model.forecast(frame.head(32).query("year != 2003"), origin=2009, horizon=6)
+    assert not with_gap.lifetime["calibrated"].any()
 
 
 def test_new_labels_count_as_missing_and_letter_case_does_not_matter(model, people, caplog):
@@ -89,19 +91,11 @@ def test_paths_have_the_true_persistence(model, simulate):
 
 
 def test_annual_and_lifetime_figures_come_from_the_paths(model, people):
-    forecast = model.forecast(people, horizon=20, config={"lifetime": {"discount_rate": 0}})
+    forecast = model.forecast(people, config={"lifetime": {"discount_rate": 0}})
     by_year = forecast.paths.groupby(["person_id", "year"])["earnings"]
     assert forecast.annual["mean"].to_numpy() == pytest.approx(by_year.mean().to_numpy(), rel=1e-5)
-    expected = people.groupby("person_id")["earnings"].sum() + by_year.mean().unstack().sum(axis=1)
+    expected = forecast.careers.groupby("person_id")["earnings"].sum() / 100
     assert forecast.lifetime["mean"].to_numpy() == pytest.approx(expected.to_numpy(), rel=1e-5)
-
-
-def test_direct_marginals_are_the_sorted_paths(model, people):
-    block = next(model.forecast(people).stream()).block
-    paths = np.sort(model.predictor.paths(block, np.full(12, 8)))
-    assert model.predictor.marginals(block, np.array([1, 8])) == pytest.approx(
-        paths[:, [0, 7]], 1e-4
-    )
 
 
 @pytest.mark.parametrize("name", ["saga_plus", "saga", "lstm", "gbt", "gbt_two_part", "ar1"])
@@ -133,7 +127,9 @@ def test_a_forecast_does_not_depend_on_the_order_or_on_other_people(
             assert_frame_equal(getattr(alone, table), theirs, rtol=1e-3)
 
 
-def test_a_forecasts_own_compute_settings_are_applied(model, people, tmp_path):
+def test_a_forecasts_own_compute_settings_are_applied(people, simulate, small_settings, tmp_path):
+    quick = {"model": {"name": "mlp"}, "training": {"steps": 5}, "sampling": {"paths": 20}}
+    model = saga.fit(simulate(100, 1), saga.config.merge(small_settings, quick))
     model.save(tmp_path)
     coarse = {"precision": "bfloat16"}
     found = model.forecast(people, horizon=2, config={"compute": coarse}).paths
@@ -161,9 +157,9 @@ def test_nobody_disappears_silently(model, people):
     frame["birth_year"] = frame["birth_year"].mask(frame["person_id"] == 700_002)
     forecast = model.forecast(frame)
     reasons = forecast.excluded.set_index("person_id")["reason"]
-    assert "window.min_observed" in reasons[700_000]
+    assert 700_000 not in reasons  # a thin history is no reason
     assert reasons[700_002] == "no age in any year"
-    assert "start at age 70 and end at 55" in reasons[700_001]
+    assert "first seen well after age 55" in reasons[700_001]
     assert sorted([*reasons.index, *forecast.lifetime["person_id"]]) == sorted(
         set(frame["person_id"])
     )
@@ -183,8 +179,8 @@ def test_thinner_windows_and_older_ages_than_in_the_fit_are_not_called_calibrate
 def test_a_fit_or_forecast_that_could_give_nothing_is_refused(model, people):
     with pytest.raises(SagaError, match=r"nobody can be forecast.*min_observed"):
         saga.fit(people[people["year"] % 5 == 0])
-    with pytest.raises(SagaError, match="everyone has reached the last age, 55"):
-        model.forecast(people.assign(birth_year=1950))
+    with pytest.raises(SagaError, match="nobody can be forecast"):
+        model.forecast(people, origin=1990)
 
 
 def test_years_between_biennial_waves_move_with_their_neighbours(simulate, small_settings):
@@ -248,8 +244,8 @@ def test_a_missing_file_or_an_edited_config_is_damage(model, tmp_path):
     ("target", "fault"),
     [
         ("torch.nn.Module.to", RuntimeError("CUDA out of memory")),
-        ("saga.forecasters.registry.import_module", OSError("libomp.dylib not loaded")),
-        ("saga.forecasters.registry.import_module", ValueError("numpy.dtype size changed")),
+        ("saga.forecasters.registry.resolve_name", OSError("libomp.dylib not loaded")),
+        ("saga.forecasters.registry.resolve_name", ValueError("numpy.dtype size changed")),
     ],
 )
 def test_a_fault_of_the_machine_is_not_called_damage(model, tmp_path, monkeypatch, target, fault):

@@ -13,7 +13,6 @@ from saga.config import ModelConfig, load_config
 from saga.forecasters.neural import checkpoint, training
 from saga.forecasters.neural.mixture import OUTPUTS, ZERO, Mixture
 from saga.forecasters.neural.optimiser import AdamW
-from saga.forecasters.neural.plus.levels import Levels
 from saga.forecasters.neural.published.backbones import BACKBONES
 from saga.forecasters.neural.published.tokens import embedding_width
 from saga.forecasters.neural.transformer import Packing, Transformer
@@ -67,13 +66,10 @@ def fitted(name, simulate, settings, **recipe):
     return forecaster_class(name).fit(train, validation, config), validation
 
 
-@pytest.mark.parametrize("name", ["saga", "saga_plus"])
-def test_a_roll_out_sees_what_training_would_see_on_the_same_path(name, simulate, small_settings):
+def test_a_roll_out_sees_what_training_would_see_on_the_same_path(simulate, small_settings):
     settings = small_settings | {"model": small_settings["model"] | {"auxiliary": []}}
-    forecaster, people = fitted(name, simulate, settings, steps=30)
+    forecaster, people = fitted("saga", simulate, settings, steps=30)
     network, people, origin = forecaster.network, people.take(slice(3)), np.full(3, 2007)
-    if name == "saga_plus":  # its corrections apply to the output, and are not fed back
-        network.statistics.levels = Levels()
     states, step = [], network.backbone.step
     network.backbone.step = lambda *args: states.append(step(*args)) or states[-1]
     paths = forecaster.sample(people.window(origin, 6), 14, Noise(people.ids, 32, 0))

@@ -143,7 +143,8 @@ def test_row_and_column_order_do_not_matter(simulate, random):
 def test_origins_windows_and_exclusions(tmp_path):
     panel = read(tmp_path, CLEAN)
     assert origins(panel, Window(origin="last")).tolist() == [2001, 2002]
-    assert origins(panel, Window(years=5, origin="first")).tolist() == [2004, 2005]
+    assert origins(panel, Window(years=5, min_observed=1, origin="first")).tolist() == [2004, 2005]
+    assert origins(panel, Window(years=5, origin="first")).tolist() == [2001, 2002]  # thin records
     selection = select(panel, Window(years=3, min_observed=2, origin=2001))
     assert_array_equal(selection.panel.window(selection.origin, 3).earnings, [[NAN, 1000.5, 0]])
     assert selection.excluded.to_numpy().tolist() == [

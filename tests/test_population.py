@@ -10,7 +10,7 @@ from scipy import stats
 from saga.errors import SagaError
 from saga.lives import FORECAST, OBSERVED, Lives
 from saga.lives.growth import Growth
-from saga.lives.population import NUMBERS, Bins, Population, Sample, Tally, default_paths, metrics
+from saga.lives.population import NUMBERS, Bins, Population, Sample, Tally, metrics, pooled_paths
 from saga.lives.population.table import suppressed
 from saga.noise import person_keys
 
@@ -164,7 +164,7 @@ def test_growth_compounds_from_the_last_known_wage_level():
 def test_too_few_people_are_refused_and_many_need_few_paths():
     with pytest.raises(SagaError, match="at least 10 people"):
         Tally.of([lives(10)], measure, 0)
-    assert [default_paths(n, 500) for n in (5_000, 80_000, 2_100_000)] == [500, 100, 4]
+    assert [pooled_paths(n, 500, False) for n in (5_000, 80_000, 2_100_000)] == [500, 100, 4]
 
 
 def test_statistics_of_a_lognormal_match_the_closed_forms():

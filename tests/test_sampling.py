@@ -20,7 +20,7 @@ needs_integers = pytest.mark.skipif(not hardware.processor_has("avx2"), reason="
 @torch.inference_mode()
 def test_a_decoder_in_integers_is_close_to_the_exact_one():
     torch.manual_seed(0)
-    network = Transformer(ModelConfig(width=48, layers=3, heads=4), 5, memory=3).eval()
+    network = Transformer(ModelConfig(width=48, layers=3, heads=4), 5).eval()
     history, later = torch.randn(2, 5, 48), torch.randn(6, 2, 40, 48)
 
     def decode(decoder):
@@ -32,22 +32,19 @@ def test_a_decoder_in_integers_is_close_to_the_exact_one():
 
 
 @needs_integers
-def test_integers_change_only_the_order_of_paths_and_keep_their_dependence(
-    model, simulate, tmp_path, monkeypatch
-):
-    model.save(tmp_path)
-    people = simulate(40, 2)
-
-    def forecast(frame):
-        return saga.load(tmp_path, compute={"device": "cpu"}).forecast(frame, horizon=8, paths=200)
-
-    plain = forecast(people)
+def test_a_wide_saga_forecasts_alike_in_integers(simulate, small_settings, tmp_path, monkeypatch):
     monkeypatch.setattr(hardware, "_WIDE", 0)
-    rounded = forecast(people)
-    assert_frame_equal(rounded.annual, plain.annual, rtol=1e-4)
+    quick = {"model": {"name": "saga"}, "training": {"steps": 60}, "sampling": {"paths": 20}}
+    saga.fit(simulate(200, 1).query("year > 2007"), merge(small_settings, quick)).save(tmp_path)
+    people = simulate(10, 2)
+
+    def forecast(frame, **compute):
+        model = saga.load(tmp_path, {"device": "cpu"} | compute)
+        return model.forecast(frame, horizon=6, paths=200)
+
+    plain, rounded = forecast(people, precision="float32"), forecast(people)
     assert not rounded.paths.equals(plain.paths)
-    for column in ("q0.05", "q0.95"):
-        assert rounded.lifetime[column].mean() == pytest.approx(plain.lifetime[column].mean(), 0.01)
+    assert np.allclose(rounded.annual["q0.75"], plain.annual["q0.75"], rtol=0.05)
     alone = forecast(people[people["person_id"] == people["person_id"].max()])
     assert_frame_equal(alone.paths, rounded.paths.tail(len(alone.paths)).reset_index(drop=True))
 

@@ -146,7 +146,7 @@ def test_the_command_writes_the_same_numbers_everywhere(model, people, tmp_path)
 
 def test_a_large_population_gets_fewer_paths_or_is_refused(model, people, monkeypatch):
     monkeypatch.setattr("saga.lives.population.tally._PATHS_IN_ALL", 100)
-    monkeypatch.setattr("saga.summary.MAX_LIFETIMES", 1000)
+    monkeypatch.setattr("saga.lives.population.tally.MAX_LIFETIMES", 1000)
     few = people[people["person_id"] < 700_020]
     assert saga.summarize(model, few).assumptions["paths"] == 5
     with pytest.raises(SagaError, match="2,000 lifetimes"):

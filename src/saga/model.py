@@ -20,6 +20,7 @@ from saga.forecasters.base import Forecaster
 from saga.forecasters.predictor import Predictor, without_rare
 from saga.forecasters.registry import custom_name, forecaster_class
 from saga.lives.life_tables import table_files, with_table_inside
+from saga.lives.population import pooled_paths
 from saga.lives.simulation import Simulation, check_ages
 from saga.lives.survival import columns_wanted
 from saga.outputs import OutputFolder, sha256
@@ -110,15 +111,15 @@ class Model:
         The forecast runs to `lifetime.last_age`, or for exactly `horizon` years. `config` changes
         settings that need no new fit, such as the growth, the discount rate or column names.
         The columns `by` join the groups in `lifetime`. A forecast whose results will be `pooled`
-        over people needs the weight column, and refuses one person's extreme earnings.
+        over people needs the weight column, refuses one person's extreme earnings, and by
+        default gives a large panel fewer paths.
         """
-        predictor = self.predictor_with(
-            merge(
-                read_yaml(config) if isinstance(config, str | Path) else config or {},
-                {} if origin is None else {"window": {"origin": origin}},
-                {} if paths is None else {"sampling": {"paths": paths}},
-            )
+        changes = merge(
+            read_yaml(config) if isinstance(config, str | Path) else config or {},
+            {} if origin is None else {"window": {"origin": origin}},
+            {} if paths is None else {"sampling": {"paths": paths}},
         )
+        predictor = self.predictor_with(changes)
         settings = predictor.config
         groups = tuple(
             dict.fromkeys((*settings.panel.groups, *([by] if isinstance(by, str) else by)))
@@ -130,6 +131,9 @@ class Model:
         else:
             optional = columns_wanted(settings)
             people = load_panel(panel, reading, predictor.top_codes, pooled, start, optional)
+        if pooled:
+            paths = pooled_paths(len(people), settings.sampling.paths, "sampling" in changes)
+            predictor = predictor.with_config(settings.override({"sampling": {"paths": paths}}))
         imputer = self.imputer
         if imputer and settings.compute != self.config.compute:
             imputer = imputer.on(settings)

@@ -19,6 +19,7 @@ from saga.panel.selection import backtests
 from saga.progress import log
 
 _MAX_PEOPLE = 150_000  # they fix overall coverage to a tenth of a point
+_MAX_DRAWS = 50_000_000  # years of paths from one origin, which leaves fewer people at far horizons
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,10 @@ class Calibration(BaseModel):
         log.info("calibrating on %s people", f"{len(people):,}")
         thresholds: dict[str, dict[int, Thresholds]] = {name: {} for name in scores}
         seen = Seen(people, Scope.of(predictor))
+        paths = Scope.of(predictor).paths
+        predictor = predictor.with_config(config.override({"sampling": {"paths": paths}}))
         for selection, ahead in backtests(people, config.window, horizons, people):
+            selection = selection.thinned(_MAX_DRAWS // (paths * int(ahead.max())))
             blocks = predictor.blocks(selection, int(ahead.max()), "calibrating")
             scored = (_score(predictor, block, ahead, scores, seen) for block in blocks)
             values, known, weights, groups, income = map(np.concat, zip(*scored, strict=True))

@@ -43,7 +43,8 @@ def diagnose(reading: Reading, proposal: Proposal, starter: str) -> Report:
             f"a fit is impossible: under {LEAST_PEOPLE} people to train on earn anything"
         )
     oldest_age = supported_ages(train if train.observed.any() else panel)[1]
-    if (last_age := config.lifetime.last_age) is not None and last_age > oldest_age:
+    last_age = config.lifetime.last_age
+    if last_age is not None and last_age > oldest_age and not config.lifetime.old_age:
         warnings.append(f"lifetime.last_age is {last_age}; the data support only {oldest_age}")
 
     span = panel.present.shape[1] - panel.present[:, ::-1].argmax(axis=1)
@@ -68,7 +69,8 @@ def diagnose(reading: Reading, proposal: Proposal, starter: str) -> Report:
         notes=panel.notes,
         zero_weights=None if weight is None else int((weight == 0).sum()),
         effective_people=None if weight is None else _effective(weight),
-        excluded=_excluded(panel, config),
+        excluded={"no age in any year": len(panel.ageless)} if panel.ageless else {},
+        thin=_thin(panel, config),
         split=sizes,
         horizons=_horizons(panel.take(split == "calibration"), config, oldest_age),
         oldest_age=oldest_age,
@@ -82,7 +84,7 @@ def _effective(weight: np.ndarray) -> float:
     return float(weight.sum() ** 2 / (weight @ weight)) if weight.any() else 0.0
 
 
-def _excluded(panel: Panel, config: Config) -> dict[str, int]:
+def _thin(panel: Panel, config: Config) -> dict[str, int]:
     window = config.window
     seen = observed_in_window(panel, origins(panel, window), window)
     never = ~panel.observed.any(axis=1)
@@ -92,9 +94,7 @@ def _excluded(panel: Panel, config: Config) -> dict[str, int]:
         "no observed year in the window": ~never & (seen == 0),
         thin: (seen > 0) & (seen < window.min_observed),
     }
-    counts = {reason: int(people.sum()) for reason, people in reasons.items()}
-    counts["no age in any year"] = len(panel.ageless)
-    return {reason: count for reason, count in counts.items() if count}
+    return {reason: int(people.sum()) for reason, people in reasons.items() if people.any()}
 
 
 def _horizons(people: Panel, config: Config, oldest_age: int) -> pd.DataFrame:

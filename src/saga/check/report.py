@@ -34,6 +34,7 @@ class Report:
     zero_weights: int | None  # people; None without weights
     effective_people: float | None  # Kish's effective sample size
     excluded: dict[str, int]  # people who would get no forecast, by reason
+    thin: dict[str, int]  # people whose forecast would not be calibrated, by reason
     split: dict[str, int]  # people in each set of a fit
     horizons: pd.DataFrame  # one row for each horizon that any calibration person reaches
     oldest_age: int
@@ -54,6 +55,9 @@ class Report:
                 (_share(count, self.people), reason) for reason, count in self.excluded.items()
             ]
             or [("nobody", "")],
+            "Forecast, but not calibrated": [
+                (_share(count, self.people), reason) for reason, count in self.thin.items()
+            ],
             "A fit": self._fit(),
             "Warnings": [("-", warning) for warning in self.warnings],
         }

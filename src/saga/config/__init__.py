@@ -90,11 +90,11 @@ class ModelConfig(Section):
     width: int = Field(64, ge=2, le=4096)
     """Width of the network."""
     layers: int = Field(2, ge=1, le=48)
-    """Number of transformer blocks."""
+    """Transformer blocks, or in `saga_plus` the hidden layers that each path runs."""
     heads: int = Field(4, ge=1, le=4096)
-    """Attention heads. Must divide the width."""
+    """Attention heads of `saga`. Must divide the width."""
     dropout: Rate = 0.0
-    """Dropout rate."""
+    """Dropout rate. `saga_plus` takes 0 for its own default, 0.2."""
     stochastic_depth: Rate = 0.0
     """Chance that training skips a residual branch."""
     auxiliary: tuple[str, ...] = ("industry", "occupation", "county", "region")
@@ -160,8 +160,8 @@ class Compute(Section):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """Where networks run. `auto`: `cuda` if PyTorch can use a GPU, and else `cpu`."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """Precision of matrix products. `auto`: bfloat16 where the hardware has it, and 8-bit
-    integers for the simulated years of a wide `saga_plus` on a CPU."""
+    """Precision of matrix products in `saga`, `lstm` and `mlp`. `auto`: bfloat16 where the
+    hardware has it, and 8-bit integers for the simulated years of a wide `saga` on a CPU."""
     checkpoints: str | None = None
     """Folder from which killed training resumes. The workflow and `saga fit` keep their own."""
     gpus: int = Field(0, ge=0, le=1024)

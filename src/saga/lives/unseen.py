@@ -37,7 +37,7 @@ class Unseen:
         records, paths = self.records, future.shape[2]
         age = (records.end - records.birth_year).clip(0)
         lowest = np.full(len(records), self.predictor.first_age)
-        stride = np.take(self.imputer.network.statistics.strides, age)
+        stride = np.take(self.imputer.network.statistics.waves.by_age, age + 1)
         ahead = min(int(_LINKED_WAVES * stride.max()), future.shape[1])
         luck = self._luck(int(age.max()) + ahead)
         linked = (records.observed.sum(axis=1) < _THIN) | ~records.observed[:, -1]

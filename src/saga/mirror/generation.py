@@ -18,9 +18,7 @@ from saga.panel.selection import Selection
 
 _CORE = ("person_id", "year", "birth_year", "earnings")
 _MOST_SOURCE_PEOPLE = 200_000  # fills the tables, and bounds the memory that a register needs
-# `saga_plus` simulates 32 paths from a start in any case, so a large mirror uses several of them.
-_MOST_SHARING, _FEWEST_STARTS = 8, 1_250
-_START_SPREAD = 0.03  # in logs; sets apart the first earnings of people who share a start
+_START_SPREAD = 0.03  # in logs; keeps first earnings off the values that a band stores
 
 
 def mirror_config(config: Config) -> Config:
@@ -38,10 +36,8 @@ def generate(predictor: Predictor, source: Panel, people: int, seed: int) -> pd.
     source = economy.deflate(_usable(source, rng), config.economy.growth)
     traits = find_traits(source, labels)
     population = Population(source, traits)
-    sharing = int(np.clip(people // _FEWEST_STARTS, 1, _MOST_SHARING))
-    starts, kind = population.entrants(-(-people // sharing), rng)
-    start = np.arange(people) // sharing
-    mirror = population.follow(starts.take(start), kind[start], rng)
+    starts, kind = population.entrants(people, rng)
+    mirror = population.follow(starts, kind, rng)
 
     pay = Bands.learn(source.earnings, EARNINGS_BANDS, heaps=np.zeros(1))
     known, weight = Circumstances.of(source, traits.kind, pay), source.latest_weight()
@@ -68,10 +64,10 @@ def generate(predictor: Predictor, source: Panel, people: int, seed: int) -> pd.
     entering = Circumstances.of(starts, kind, pay)
     first = {name: feature.start(entering, rng) for name, feature in features.items()}
     starts = dressed(starts, kind, {name: state[:, None] for name, state in first.items()})
-    mirror = _with_earnings(predictor, starts, mirror, sharing, rng)
-    living = Circumstances.of(mirror, kind[start], pay)
-    states = {name: f.follow(first[name][start], living, rng) for name, f in features.items()}
-    return _long(dressed(mirror, kind[start], states).take(rng.permutation(people)))
+    mirror = _with_earnings(predictor, starts, mirror, rng)
+    living = Circumstances.of(mirror, kind, pay)
+    states = {name: f.follow(first[name], living, rng) for name, f in features.items()}
+    return _long(dressed(mirror, kind, states).take(rng.permutation(people)))
 
 
 def _covariates(config: Config) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -103,21 +99,20 @@ def _usable(source: Panel, rng: np.random.Generator) -> Panel:
 
 
 def _with_earnings(
-    predictor: Predictor, starts: Panel, mirror: Panel, sharing: int, rng: np.random.Generator
+    predictor: Predictor, starts: Panel, mirror: Panel, rng: np.random.Generator
 ) -> Panel:
-    """`mirror` with earnings net of the wage level. Person k takes a path of start k // sharing."""
-    changes = {"seed": int(rng.integers(2**32)), "sampling": {"paths": sharing}}
+    """`mirror` with earnings net of the wage level."""
+    changes = {"seed": int(rng.integers(2**32)), "sampling": {"paths": 1}}
     predictor = predictor.with_config(predictor.config.override(changes))
     years = mirror.present.shape[1]
-    spans = years - 1 - mirror.present[:, ::-1].argmax(axis=1)
-    horizon = np.maximum.reduceat(spans, np.arange(0, len(mirror), sharing))
-    paths = np.zeros((len(starts), sharing, years))
+    horizon = years - 1 - mirror.present[:, ::-1].argmax(axis=1)
+    paths = np.zeros((len(starts), years))
     for block in predictor.blocks(Selection(starts, starts.start), years, "mirror"):
         rows = block.people.ids.to_numpy()
         draws = predictor.paths(block, horizon[rows])
-        paths[rows, :, 1 : 1 + draws.shape[1]] = draws.transpose(0, 2, 1)
+        paths[rows, 1 : 1 + draws.shape[1]] = draws[..., 0]
     level = predictor.economy.level(mirror.years, predictor.config.economy.growth)
-    earnings = paths.reshape(-1, years)[: len(mirror)] / level
+    earnings = paths / level
     earnings[:, 0] = mirror.earnings[:, 0] * rng.lognormal(0, _START_SPREAD, len(mirror))
     return replace(mirror, earnings=np.where(mirror.present, earnings, np.nan))
 

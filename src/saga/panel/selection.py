@@ -30,6 +30,11 @@ class Selection:
     origin: np.ndarray  # (N,)
     excluded: pd.DataFrame = field(default_factory=pd.DataFrame)  # person_id, reason
 
+    def thinned(self, most: int) -> Self:
+        """Evenly spaced people, at most `most` of them."""
+        rows = slice(None, None, max(-(-len(self.panel) // most), 1))
+        return type(self)(self.panel.take(rows), self.origin[rows], self.excluded)
+
     def require_anyone(self) -> None:
         if not len(self.panel):
             person, reason = self.excluded.iloc[0]
@@ -75,15 +80,6 @@ def select(panel: Panel, window: Window) -> Selection:
     ]
     excluded = pd.DataFrame({"person_id": panel.ids[~kept], "reason": pd.array(reasons, "str")})
     return Selection(panel if kept.all() else panel.take(kept), origin[kept], excluded)
-
-
-def early_windows(panel: Panel, window: Window) -> tuple[Panel, np.ndarray]:
-    """The people with a full enough window early in their record and years after it; its origin."""
-    half = (panel.last_observed - panel.first_observed) // 2
-    origin = panel.first_observed + half.clip(window.min_observed - 1, window.years - 1)
-    kept = observed_in_window(panel, origin, window) >= window.min_observed
-    kept &= origin < panel.last_observed
-    return panel.take(kept), origin[kept]
 
 
 def backtests(

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ import pandas as pd
 from saga.config import Origin
 from saga.errors import SagaError
 from saga.lives.growth import Growth
-from saga.lives.population import Tally, default_paths
+from saga.lives.population import Tally
 from saga.model import Model
 from saga.outputs import OutputFolder, write_csv
 from saga.panel.screening import PanelLike
@@ -23,7 +22,6 @@ lazy from saga.summary.page import facts, summary_page
 
 TABLES = ("lifetime", "deciles", "inequality", "by_age", "by_year")
 FILES = (*(f"{name}.csv" for name in TABLES), "summary.xlsx", "summary.html", "summary.json")
-MAX_LIFETIMES = 200_000_000  # people times paths; their sums are kept, to be ranked
 
 
 @dataclass(frozen=True)
@@ -75,18 +73,9 @@ def summarize(
     if taken := [name for name in by if name in (*COLUMNS, EVERYONE)]:
         raise SagaError(f"cannot group by '{taken[0]}': the results use that name; rename it")
     read = [name for name in by if name != "birth_year"]
-    start = partial(model.forecast, panel, origin=origin, config=config, by=read, pooled=True)
-    forecast = start(paths=paths)
-    people, drawn = len(forecast.simulation.selection.panel), forecast.assumptions["paths"]
-    as_fitted = paths is None and drawn == model.config.sampling.paths
-    if as_fitted and (enough := default_paths(people, drawn)) < drawn:
-        del forecast  # or two copies of the panel would be held
-        forecast = start(paths=enough)
-    elif people * drawn > MAX_LIFETIMES:
-        raise SagaError(
-            f"that makes {people * drawn:,} lifetimes, and a summary's limit is {MAX_LIFETIMES:,}; "
-            "use fewer paths"
-        )
+    forecast = model.forecast(
+        panel, origin=origin, paths=paths, config=config, by=read, pooled=True
+    )
     assumptions, growth = forecast.assumptions, Growth.of(forecast.simulation)
     tally = Tally.of(forecast.lives(), measure, assumptions["seed"], by, growth)
     prices = forecast.simulation.predictor.config.panel.prices

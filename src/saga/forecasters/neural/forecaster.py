@@ -2,7 +2,6 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,14 +12,16 @@ from safetensors.torch import load_file, save
 from saga.config import Config
 from saga.forecasters.base import Forecaster
 from saga.forecasters.neural import training
-from saga.forecasters.neural.network import Network
+from saga.forecasters.neural.network import Sampled, Trainable
 from saga.forecasters.neural.training import History
 from saga.noise import Noise
 from saga.panel.data import Panel
 
+_MOST_PEOPLE = 256
+
 
 class NeuralForecaster(Forecaster):
-    def __init__(self, network: Network, history: History) -> None:
+    def __init__(self, network: Sampled, history: History) -> None:
         self.network = network.to(network.hardware.device).eval()
         self.history = history
         self.converged = history.converged
@@ -33,11 +34,11 @@ class NeuralForecaster(Forecaster):
 
     @staticmethod
     @abstractmethod
-    def build(statistics: dict[str, Any], config: Config) -> Network:
+    def build(statistics: dict[str, Any], config: Config) -> Sampled:
         """An untrained network."""
 
     @classmethod
-    def _seeded(cls, statistics: dict[str, Any], config: Config) -> Network:
+    def _seeded(cls, statistics: dict[str, Any], config: Config) -> Sampled:
         """First weights are drawn on the CPU, so they are the same for every device."""
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(config.seed)
@@ -46,6 +47,7 @@ class NeuralForecaster(Forecaster):
     @classmethod
     def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
         network = cls._seeded(cls.describe(train, config), config)
+        assert isinstance(network, Trainable)
         network.to(network.hardware.device)
         return cls(network, training.train(network, train, validation, config))
 
@@ -54,30 +56,24 @@ class NeuralForecaster(Forecaster):
         network.load_state_dict(self.network.state_dict())
         return type(self)(network, self.history)
 
-    def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
-        return self._in_blocks(
-            lambda block, draws: self.network.roll_out(block, horizon, draws),
-            windows,
-            noise,
-            cost=noise.paths,
-        )
-
     @torch.inference_mode()
-    def _in_blocks(
-        self, draw: Callable[[Panel, Noise], np.ndarray], windows: Panel, noise: Noise, cost: float
-    ) -> np.ndarray:
-        """Blocks all have one shape, with no part-filled vector, so that a person's arithmetic
-        is the same in any company. Paths would otherwise amplify a difference in the last bit.
-
-        `cost` is the memory that a person needs, counted in paths.
-        """
-        size = int(np.clip(self.network.hardware.paths_at_once // cost // 8 * 8, 1, 256))
-        blocks = []
+    def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         with self.network.hardware.repeatable():
-            for first in range(0, len(windows), size):
-                rows = np.arange(first, first + size).clip(max=len(windows) - 1)
-                blocks.append(draw(windows.take(rows), noise.take(rows)))
+            blocks = [
+                self.network.roll_out(windows.take(rows), horizon, noise.take(rows))
+                for rows in self.blocks(len(windows), noise.paths)
+            ]
         return np.concatenate(blocks)[: len(windows)]
+
+    def blocks(self, people: int, paths: int) -> list[np.ndarray]:
+        """Rows to simulate together; the last row is repeated to fill the last block.
+
+        Blocks all have one shape, with no part-filled vector, so that a person's arithmetic is
+        the same in any company. Paths would otherwise amplify a difference in the last bit.
+        """
+        fitting = self.network.hardware.paths_at_once // self.network.cost(paths)
+        size = int(np.clip(fitting // 8 * 8, 1, _MOST_PEOPLE))
+        return [np.arange(k, k + size).clip(max=people - 1) for k in range(0, people, size)]
 
     def save(self, directory: Path) -> None:
         stored = {

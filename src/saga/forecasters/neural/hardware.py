@@ -20,7 +20,7 @@ def processor_has(feature: str) -> bool:
 
 class Hardware:
     def __init__(self, config: Compute, width: int) -> None:
-        self.device, self._wide = _device(config), width >= _WIDE
+        self.device, self.wide = _device(config), width >= _WIDE
         on_gpu, automatic = self.device.type == "cuda", config.precision == "auto"
         # Emulated bfloat16 is slower than float32, so only native support counts.
         native = (
@@ -30,7 +30,7 @@ class Hardware:
         )
         self.bfloat16 = native if automatic else config.precision == "bfloat16"
         self.dtype = torch.bfloat16 if self.bfloat16 else torch.float32
-        self.integers = self._wide and automatic and not on_gpu and processor_has("avx2")
+        self.integers = self.wide and automatic and not on_gpu and processor_has("avx2")
         # Once glibc has freed a block this large it keeps smaller ones for reuse. Otherwise it
         # returns every activation to the system, and page faults take a third of the time.
         torch.empty(_LARGEST_KEPT_BYTES, dtype=torch.uint8)
@@ -64,7 +64,7 @@ class Hardware:
         """One core is fastest when a step stays in its cache. Several, or a GPU, need long rows."""
         if self.device.type == "cuda":
             return 131_072
-        return 4_096 if self._wide or torch.get_num_threads() == 1 else 16_384
+        return 4_096 if self.wide or torch.get_num_threads() == 1 else 16_384
 
 
 def _device(config: Compute) -> torch.device:

@@ -1,6 +1,7 @@
 """A year's distribution: a mass at zero, and a mixture for the score of positive earnings."""
 
 import math
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -10,10 +11,12 @@ from torch.special import ndtri
 COMPONENTS = 4
 OUTPUTS = 1 + 5 * COMPONENTS
 ZERO = -100.0  # the score that stands for no earnings; real scores lie far above
+MAX_SCORE = 12.0
 
 _LEAST_SPREAD = 0.02  # surveys heap on round amounts, which would reward spikes
 _MOST_SPREAD = 2.0
 _EDGE = 1e-6
+_ZERO_WEIGHT = 2.0  # being without earnings decides more than the likelihood credits it with
 
 
 class Mixture:
@@ -53,16 +56,42 @@ class Mixture:
         p_zero = self.zero_logit.sigmoid()
         within = (choice - p_zero) / (1 - p_zero + _EDGE)
         component = (self.logits.softmax(0)[:-1].cumsum(0) < within).sum(0, keepdim=True)
-        mode, below, above = (
-            x.gather(0, component)[0] for x in (self.modes, self.below, self.above)
-        )
+        score = self.score(component[0] + 1, level)
+        return torch.where(choice < p_zero, ZERO + choice / p_zero - 1, score)
+
+    @cached_property
+    def hazards(self) -> Tensor:
+        """(COMPONENTS, ...) the chance of zero, and of each component but the last given that
+        no earlier outcome came."""
+        weights = self.logits.clamp(-30, 30).exp()
+        rest, hazards = weights[-1], []
+        for weight in weights[:-1].flip(0):
+            hazards.append(weight / (rest := rest + weight))
+        return torch.stack([self.zero_logit.sigmoid(), *hazards[::-1]])
+
+    def outcome(self, choices: Tensor) -> Tensor:
+        """0 for no earnings, or a component counted from 1, from a uniform for each hazard."""
+        undecided, *later = (choices >= self.hazards).view(torch.uint8)
+        outcome = undecided.clone()
+        for passed in later:
+            outcome += undecided.mul_(passed)
+        return outcome.long()
+
+    def component(self, outcome: Tensor) -> tuple[Tensor, ...]:
+        """Its mode and its two spreads."""
+        index = (outcome - 1).clamp_(min=0)[None]
+        return tuple(x.gather(0, index)[0] for x in (self.modes, self.below, self.above))
+
+    def score(self, outcome: Tensor, level: Tensor) -> Tensor:
+        """At a uniform `level` within the outcome."""
+        mode, below, above = self.component(outcome)
         mass = (below + above) * level
         side = torch.where(mass < below, below, above)
         score = (
             mode
             + side * math.sqrt(2) * ((mass - below) / side).clamp(_EDGE - 1, 1 - _EDGE).erfinv()
         )
-        return torch.where(choice < p_zero, ZERO + choice / p_zero - 1, score)
+        return score.clamp_(max=MAX_SCORE).masked_fill_(outcome == 0, ZERO)
 
     def quantiles(self, levels: Tensor) -> Tensor:
         """(..., M) scores at `levels` (..., M), which broadcast against the distributions."""
@@ -88,6 +117,12 @@ class Mixture:
             x.mT.flatten(0, 1)[..., None] for x in (weights, self.modes, self.below, self.above)
         ]
         return _invert(parts, 1 - earning.mean(1, keepdim=True), grid, levels)
+
+
+def joint_loss(mixtures: list[Mixture], score: Tensor) -> Tensor:
+    """The mean loss of several forecasts of the same scores."""
+    losses = (mixture.losses(score) for mixture in mixtures)
+    return torch.stack([_ZERO_WEIGHT * zero + positive for zero, positive in losses]).mean()
 
 
 def _invert(parts: list[Tensor], p_zero: Tensor, grid: Tensor, levels: Tensor) -> Tensor:

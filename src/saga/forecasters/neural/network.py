@@ -16,8 +16,8 @@ from saga.panel.data import Panel
 type Batch = dict[str, Tensor]  # each with people on the first axis
 
 
-class Trainable(nn.Module, ABC):
-    """Tokens, a backbone and heads, with the statistics that turn a panel into tensors."""
+class Module(nn.Module, ABC):
+    """Layers, with the statistics that turn a panel into tensors."""
 
     statistics: Any  # a pydantic model with a `vocabulary`
 
@@ -30,6 +30,8 @@ class Trainable(nn.Module, ABC):
         dtype = torch.float32 if values.dtype.kind == "f" else None
         return torch.as_tensor(values, dtype=dtype, device=self.hardware.device)
 
+
+class Trainable(Module):
     def examples(self, panel: Panel, config: Config, name: str) -> Examples:
         return Examples(panel, config, name)
 
@@ -46,7 +48,15 @@ class Trainable(nn.Module, ABC):
         """The loss to minimise, and the one that early stopping watches."""
 
 
-class Network(Trainable):
+class Sampled(Module):
+    def cost(self, paths: int) -> int:
+        """The memory that one person needs, counted in paths."""
+        return paths
+
     @abstractmethod
     def roll_out(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         """(N, horizon, M) earnings."""
+
+
+class Network(Trainable, Sampled, ABC):
+    pass

@@ -8,13 +8,12 @@ from scipy.special import ndtr, ndtri
 
 from saga.config import PanelConfig
 from saga.disclosure import LEAST_PEOPLE, people_with, shared_quantiles
-from saga.forecasters.neural.mixture import ZERO
+from saga.forecasters.neural.mixture import MAX_SCORE, ZERO
 from saga.forecasters.neural.splines import age_knots, hats
 from saga.forecasters.vocabulary import Vocabulary
 from saga.panel.data import Panel
 from saga.panel.selection import supported_ages
 
-MAX_SCORE = 12.0
 MAX_PEOPLE = 200_000  # that scales are read off
 
 _KNOT_SPACING = 0.5

@@ -7,6 +7,7 @@ from saga.config import MAX_AGE
 DOMAIN = 2 * MAX_AGE  # holds any age plus any horizon
 
 _YEARS_BETWEEN_KNOTS = 3
+_HORIZON_KNOTS = (2, 3, 5, 8, 12, 17, 23, 30, 40, 60)
 
 
 def hats(knots: np.ndarray) -> np.ndarray:
@@ -20,3 +21,7 @@ def hats(knots: np.ndarray) -> np.ndarray:
 def age_knots(youngest: int, oldest: int) -> np.ndarray:
     span = max(oldest - youngest, 1)
     return np.linspace(youngest, youngest + span, -(-span // _YEARS_BETWEEN_KNOTS) + 1)
+
+
+def horizon_knots(reach: int) -> np.ndarray:
+    return np.array([1, *(k for k in _HORIZON_KNOTS if k < reach), reach + 1])

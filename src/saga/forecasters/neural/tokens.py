@@ -16,11 +16,11 @@ _HIDDEN_COVARIATES = 0.1
 class Summary:
     """Running means of a history's positive scores, its zeros and the size of its changes.
 
-    A small network would spend most of its training on learning these. They also carry a path's
-    long memory, so that attention needs only the latest simulated years.
+    They are all the memory that a path has, so it can outlast any history seen in training.
     """
 
     FEATURES = 3 * len(_RATES) + 7
+    TIMELESS = FEATURES - 4  # the first ones, which do not say how long the history is
 
     def __init__(self, means: Tensor, counts: Tensor) -> None:
         self.means, self.counts = means, counts  # (3, rates, ...) and (3, 1, ...)
@@ -44,8 +44,8 @@ class Summary:
 
     @property
     def standing(self) -> Tensor:
-        """How well a history has gone on average: its mean score, less for years at zero."""
-        return self.means[0, -1] - self.means[1, -1]
+        """Recent scores, and far less for a history that ends without earnings."""
+        return self.means[0, 1] - 4 * self.means[1, 0]
 
     def update(self, score: Tensor) -> Tensor:
         """Add a year (NaN: unknown) and return its (..., FEATURES). The first is the anchor."""

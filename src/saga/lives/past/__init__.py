@@ -1,6 +1,5 @@
 """The imputer, which draws the years that a record lacks, given those on both sides."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -12,12 +11,12 @@ from saga import torchrun
 from saga.config import Config
 from saga.forecasters.neural import training
 from saga.lives.past.network import PastNetwork, Statistics
-from saga.lives.past.walks import Walks, walk
+from saga.lives.past.walks import Runs, walk
 from saga.panel.data import Panel
 from saga.panel.economy import Economy
 from saga.progress import log
 
-_WIDTH = 32
+_WIDTH = 64
 _EXAMPLES_A_PERSON, _STEPS = 16, (300, 1_500)
 _MAX_PEOPLE = 100_000
 
@@ -70,43 +69,14 @@ class Imputer:
 
         Unknown years from the age `lowest` (N,) to each record's end hold earnings; others, NaN.
         """
-        network, paths = self.network, luck.shape[3]
-        uniforms = network.tensor(luck)
-        scores = torch.full_like(uniforms[0], torch.nan)
-        runs = self._runs(records, lowest)
-        order = (runs.age - runs.lowest).argsort()
-        everyone = torch.arange(paths, device=scores.device)
-        with network.hardware.repeatable():
-            for rows in order.split(max(network.hardware.paths_at_once // paths, 1)):
-                walks = runs.take(rows.repeat_interleave(paths))
-                walk(network, replace(walks, path=everyone.repeat(len(rows))), uniforms, scores)
-        found = scores.cpu().numpy()
-        person, age = (~np.isnan(found[..., 0])).nonzero()
-        found[person, age] = network.statistics.money(found[person, age], age)
-        return found
-
-    def _runs(self, records: Panel, lowest: np.ndarray) -> Walks:
-        """One walk for each run of unknown years."""
         network, batch = self.network, self.network.encode(records)
-        states, traits = network.states(batch)
-        known = ~batch["score"].isnan()
-        beyond = network.tensor(records.end - records.birth_year + 1)[:, None]
-        start = torch.cat([beyond, batch["age"][:, :-1].where(known[:, :-1], -1)], dim=1)
-        earlier_age = batch["age"].where(known, -1)
-        floor = (earlier_age + 1).maximum(network.tensor(lowest)[:, None])
-        cell = person, _ = (start > floor).nonzero(as_tuple=True)
-        return Walks(
-            person=person,
-            path=person,
-            age=start[cell],
-            lowest=floor[cell],
-            state=states[cell],
-            traits=traits[person],
-            later=batch["later"][cell],
-            counts=batch["counts"][cell],
-            earlier=batch["earlier"][cell],
-            earlier_age=earlier_age[cell],
-        )
+        drawn, uniforms = np.full_like(luck[0], np.nan), network.tensor(luck)
+        runs = Runs.of(records, batch, lowest)
+        size = max(network.hardware.paths_at_once // luck.shape[3], 1)
+        with network.hardware.repeatable():
+            for first in range(0, len(runs.person), size):
+                walk(network, batch, runs.take(slice(first, first + size)), uniforms, drawn)
+        return drawn
 
 
 def _own(config: Config) -> Config:

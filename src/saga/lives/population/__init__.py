@@ -35,7 +35,7 @@ from saga.lives.population.draws import Bins, Population, Totals, Value
 from saga.lives.population.metrics import Metric
 from saga.lives.population.sample import Sample
 from saga.lives.population.table import GROWTH, NUMBERS
-from saga.lives.population.tally import Tally, default_paths
+from saga.lives.population.tally import Tally, pooled_paths
 
 __all__ = [
     "GROWTH",
@@ -47,6 +47,6 @@ __all__ = [
     "Tally",
     "Totals",
     "Value",
-    "default_paths",
     "metrics",
+    "pooled_paths",
 ]

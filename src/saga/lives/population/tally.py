@@ -19,14 +19,22 @@ from saga.noise import person_keys
 
 type Measure = Callable[[Lives], Mapping[str, np.ndarray]]
 
+MAX_LIFETIMES = 200_000_000  # people times paths; their sums are kept, to be ranked
+
 _PATHS_IN_ALL = 8_000_000
 _FEWEST_PATHS = 4
 _COLUMNS = ("age", "year", "metric", "n", "note", *NUMBERS, *GROWTH)
 
 
-def default_paths(people: int, most: int) -> int:
-    """Luck averages out over people, so a larger population needs fewer draws."""
-    return min(max(_PATHS_IN_ALL // people, _FEWEST_PATHS), most)
+def pooled_paths(people: int, paths: int, chosen: bool) -> int:
+    """Luck averages out over people, so unless `paths` were `chosen`, many people get fewer."""
+    paths = paths if chosen else min(max(_PATHS_IN_ALL // people, _FEWEST_PATHS), paths)
+    if people * paths > MAX_LIFETIMES:
+        raise SagaError(
+            f"that makes {people * paths:,} lifetimes, and the limit for population statistics "
+            f"is {MAX_LIFETIMES:,}; use fewer paths"
+        )
+    return paths
 
 
 @dataclass(frozen=True)

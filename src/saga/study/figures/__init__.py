@@ -9,23 +9,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from saga.report import charts
-from saga.report.charts import BLUE, GREY, VERMILION, canvas, legend_below, say_if_empty, styled
+from saga.report.charts import BLUE, GREY, VERMILION, canvas
 from saga.study.names import model_name
 from saga.study.run import Run
-
-__all__ = [
-    "BLUE",
-    "GREY",
-    "VERMILION",
-    "canvas",
-    "known_rows",
-    "legend_below",
-    "look",
-    "nothing",
-    "save",
-    "say_if_empty",
-    "styled",
-]
 
 # Markers and dashes keep the models apart in grey print too.
 _LOOKS = {

@@ -6,8 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator
 
+from saga.report.charts import canvas, legend_below
 from saga.study.claims.verdicts import Estimate
-from saga.study.figures import canvas, known_rows, legend_below, look, nothing
+from saga.study.figures import known_rows, look, nothing
 from saga.study.names import variant_name
 from saga.study.run import Run
 

@@ -10,7 +10,8 @@ from saga.disclosure import LEAST_PEOPLE
 from saga.forecasters.neural.published.forecaster import PublishedForecaster
 from saga.forecasters.neural.published.network import PublishedNetwork
 from saga.noise import Noise
-from saga.study.figures import canvas, look, nothing
+from saga.report.charts import canvas
+from saga.study.figures import look, nothing
 from saga.study.figures.examples import some_test_people
 from saga.study.interpretation import attention
 from saga.study.run import Run

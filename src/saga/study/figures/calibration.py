@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from saga.conformal.thresholds import LEVELS
-from saga.study.figures import canvas, known_rows, legend_below, look, nothing, say_if_empty
+from saga.report.charts import canvas, legend_below, say_if_empty
+from saga.study.figures import known_rows, look, nothing
 from saga.study.run import Run
 
 _VARIANTS = {"raw": "Raw", "calibrated": "Calibrated", "paper_score": "Paper's score"}

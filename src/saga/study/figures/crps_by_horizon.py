@@ -3,7 +3,8 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from saga.study.figures import canvas, known_rows, legend_below, look, nothing
+from saga.report.charts import canvas, legend_below
+from saga.study.figures import known_rows, look, nothing
 from saga.study.names import model_name
 from saga.study.run import Run
 

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from saga.forecasters.neural.published.forecaster import PublishedForecaster
 from saga.forecasters.neural.published.network import PublishedNetwork
-from saga.study.figures import BLUE, VERMILION, canvas, nothing
+from saga.report.charts import BLUE, VERMILION, canvas
+from saga.study.figures import nothing
 from saga.study.figures.examples import PRIVATE, at_percentiles, some_test_people
 from saga.study.interpretation import integrated_gradients
 from saga.study.run import Run

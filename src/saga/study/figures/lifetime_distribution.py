@@ -5,7 +5,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from saga.disclosure import LEAST_PEOPLE
-from saga.study.figures import canvas, legend_below, look, nothing, say_if_empty
+from saga.report.charts import canvas, legend_below, say_if_empty
+from saga.study.figures import look, nothing
 from saga.study.figures.populations import Sums, populations
 from saga.study.names import model_name
 from saga.study.run import Run

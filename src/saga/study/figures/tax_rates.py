@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from saga.study.figures import canvas, legend_below, look, nothing
+from saga.report.charts import canvas, legend_below
+from saga.study.figures import look, nothing
 from saga.study.figures.populations import populations
 from saga.study.names import model_name
 from saga.study.run import Run

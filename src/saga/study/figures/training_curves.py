@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from saga.forecasters.neural.training import History
-from saga.study.figures import GREY, canvas, look, nothing
+from saga.report.charts import GREY, canvas
+from saga.study.figures import look, nothing
 from saga.study.names import model_name
 from saga.study.run import Run
 

@@ -6,7 +6,7 @@ from saga.config import Config
 from saga.errors import SagaError
 from saga.forecasters.base import Forecaster
 from saga.forecasters.neural.forecaster import NeuralForecaster
-from saga.forecasters.neural.network import Batch, Network
+from saga.forecasters.neural.network import Batch, Network, Sampled
 from saga.panel.data import Panel
 from saga.study.placebos import Placebo
 from saga.study.placebos.sampling import hide
@@ -18,8 +18,9 @@ def trained_blind(kind: type[Forecaster], placebo: Placebo) -> type[Forecaster]:
         raise SagaError("only a network can be trained on a placebo that hides its inputs")
     build_seeing = kind.build
 
-    def build(statistics: dict[str, Any], config: Config) -> Network:
+    def build(statistics: dict[str, Any], config: Config) -> Sampled:
         network = build_seeing(statistics, config)
+        assert isinstance(network, Network)
         seeing = network.encode
 
         def encode(panel: Panel) -> Batch:

@@ -23,10 +23,9 @@ def _lifetime_gain(own: Run, rival: Run) -> dict[str, Row]:
 def _annual_gain(own: Run, rival: Run) -> dict[str, Row]:
     scores, other = own.scores(), rival.scores()
     for name, labels in own.where.items():
-        columns = [c for c in (f"group.{name}", f"case.{name}") if c in scores]
-        if not columns:
+        if (column := f"group.{name}") not in scores:
             return {"crps_gain": skipped(f"the config names no subgroup '{name}'")}
-        scores = scores[scores[columns[0]].str.casefold().isin([x.casefold() for x in labels])]
+        scores = scores[scores[column].str.casefold().isin([x.casefold() for x in labels])]
         if scores.empty:
             return {"crps_gain": skipped(f"no test person has {name} = {labels[0]}")}
     rows = {

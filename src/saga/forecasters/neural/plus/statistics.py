@@ -5,26 +5,32 @@ from typing import Self
 import numpy as np
 
 from saga.config import Config
-from saga.forecasters.neural.plus.levels import Levels
 from saga.forecasters.neural.scales import MAX_PEOPLE, Scales
+from saga.forecasters.neural.waves import Waves
 from saga.panel.data import Panel
 from saga.panel.economy import year_effects
 
 _USUAL_YEARS = 10
 _FALL = 0.75
+_SLACK_UNIT = 0.025
 _REACH_SHARE, _REACH_PEOPLE = 0.1, 200
 
 
-class Statistics(Scales):
-    reach: int  # the longest horizon that training saw often enough to forecast directly
-    stride: int  # usual years between a person's observations
+class Outlook(Scales):
+    reach: int  # the longest horizon that training saw often
     first_year: int
     # The business cycle: by year, the shares without earnings and with a sharp fall, above usual.
     slack: list[list[float]]
-    # Set after training.
-    peaks: list[float] = []  # see `input_peaks`
-    pull: float = 0.0
-    levels: Levels = Levels()
+
+    def slack_in(self, years: np.ndarray) -> np.ndarray:
+        """(..., 2), of about unit size. Years outside the panel are usual ones."""
+        known = self.first_year + np.arange(len(self.slack[0]))
+        shares = [np.interp(years, known, x, left=0, right=0) for x in self.slack]
+        return np.stack(shares, axis=-1) / _SLACK_UNIT
+
+
+class Statistics(Outlook):
+    waves: Waves
 
     @classmethod
     def learn(cls, panel: Panel, config: Config) -> Self:
@@ -33,8 +39,6 @@ class Statistics(Scales):
         idle = year_effects(panel, 1.0 * (panel.earnings == 0))
         falls = year_effects(panel, np.where(before > 0, panel.earnings < _FALL * before, np.nan))
 
-        person, column = panel.observed.nonzero()
-        steps = np.diff(column) * (np.diff(person) == 0)
         enough = panel.observed.cumsum(axis=1) >= config.window.min_observed
         earliest_origin = panel.start + enough.argmax(axis=1)
         spans = np.sort((panel.last_observed - earliest_origin) * enough[:, -1])[::-1]
@@ -42,12 +46,7 @@ class Statistics(Scales):
         return cls(
             **dict(Scales.of(panel, config.panel)),
             reach=max(int(spans[int(needed)]), 1),
-            stride=int(np.median(steps[steps > 0])) if (steps > 0).any() else 1,
+            waves=Waves.learn(panel),
             first_year=idle.first_year,
             slack=[(x.effects - x.effects[-_USUAL_YEARS:].mean()).tolist() for x in (idle, falls)],
         )
-
-    def slack_in(self, years: np.ndarray) -> np.ndarray:
-        """(..., 2). Years outside the panel are usual ones."""
-        known = self.first_year + np.arange(len(self.slack[0]))
-        return np.stack([np.interp(years, known, x, left=0, right=0) for x in self.slack], axis=-1)

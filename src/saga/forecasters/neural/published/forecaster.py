@@ -1,12 +1,17 @@
 """`saga`, the model as published."""
 
-from typing import Any
+from typing import Any, Self
 
 from saga.config import Config
 from saga.forecasters.neural.forecaster import NeuralForecaster
+from saga.forecasters.neural.integers import input_peaks
 from saga.forecasters.neural.published.network import PublishedNetwork
 from saga.forecasters.neural.published.statistics import Statistics
+from saga.forecasters.neural.transformer import Transformer
+from saga.noise import Noise
 from saga.panel.data import Panel
+
+_PEAK_PEOPLE, _PEAK_PATHS, _PEAK_YEARS = 256, 2, 12
 
 
 class PublishedForecaster(NeuralForecaster):
@@ -17,3 +22,15 @@ class PublishedForecaster(NeuralForecaster):
     @staticmethod
     def build(statistics: dict[str, Any], config: Config) -> PublishedNetwork:
         return PublishedNetwork(Statistics(**statistics), config)
+
+    @classmethod
+    def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
+        forecaster = super().fit(train, validation, config)
+        network, few = forecaster.network, train.thinned(_PEAK_PEOPLE)
+        if isinstance(network.backbone, Transformer) and network.hardware.wide:
+            windows = few.window((few.first_observed + few.last_observed) // 2, network.window)
+            noise = Noise(few.ids, _PEAK_PATHS, config.seed)
+            network.statistics.peaks = input_peaks(
+                network.backbone, lambda: forecaster.sample(windows, _PEAK_YEARS, noise)
+            )
+        return forecaster

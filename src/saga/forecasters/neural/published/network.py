@@ -1,17 +1,21 @@
 """The published network: typed tokens, a causal decoder, and autoregressive decoding."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from saga.config import Config
+from saga.forecasters.neural.integers import in_integers
 from saga.forecasters.neural.network import Batch, Network
 from saga.forecasters.neural.published.auxiliary import Auxiliary
 from saga.forecasters.neural.published.backbones import BACKBONES
 from saga.forecasters.neural.published.heads import HEADS
 from saga.forecasters.neural.published.statistics import Statistics, numbers
 from saga.forecasters.neural.published.tokens import Tokens
-from saga.forecasters.neural.transformer import Packing
+from saga.forecasters.neural.transformer import Packing, Transformer
 from saga.noise import Noise
 from saga.panel.data import Panel
 
@@ -26,6 +30,16 @@ class PublishedNetwork(Network):
         self.backbone = BACKBONES[config.model.name](config.model, self.window)
         self.heads = HEADS[config.model.head](statistics, config.model.width)
         self.auxiliary = Auxiliary(statistics, config.model.auxiliary)
+
+    @property
+    def decoder(self) -> Any:
+        """The backbone, in the form that simulates years fastest."""
+        usable = self.hardware.integers and self.statistics.peaks
+        return self._in_integers if usable else self.backbone
+
+    @cached_property
+    def _in_integers(self) -> Transformer:
+        return in_integers(self.backbone, self.statistics.peaks, self.hardware.dtype)
 
     def encode(self, panel: Panel) -> Batch:
         """After the window, a token holds only what decoding will be able to supply."""
@@ -96,5 +110,5 @@ class PublishedNetwork(Network):
                 total = total + last
                 if step + 1 < horizon:
                     tokens = self.tokens(values, codes, age + 1, year + 1)
-                    state = self.backbone.step(tokens, caches)
+                    state = self.decoder.step(tokens, caches)
         return (drawn.exp() * (drawn > 0)).cpu().numpy()

@@ -33,6 +33,7 @@ class Statistics(BaseModel):
     spreads: list[list[float]]
     target_mean: float
     target_max: float
+    peaks: list[float] = []  # of a wide transformer, set after training; see `input_peaks`
 
     @classmethod
     def learn(cls, panel: Panel, config: Config) -> Self:

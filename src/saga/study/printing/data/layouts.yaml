@@ -144,7 +144,7 @@ tables:
     labels:
       metric:
         {tax_mean: Mean tax, tax_gini: Gini of tax, rate_mean: "Mean rate, %",
-         rate_p99: "P99 of the rate, %"}
+         rate_p99: "P99 of the rate, %", rate_of_totals: "Total tax over total earnings, %"}
       heading: {variant: Schedule}
       group: *followed
     views:

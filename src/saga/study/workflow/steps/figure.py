@@ -3,7 +3,8 @@
 from importlib import import_module
 from pathlib import Path
 
-from saga.study.figures import nothing, save, styled
+from saga.report.charts import styled
+from saga.study.figures import nothing, save
 from saga.study.workflow.job import Job
 from saga.study.workflow.steps import main
 from saga.study.workflow.steps.runs import run_of
