@@ -36,5 +36,5 @@ def main(folder):
         found = ratios(fitted[last_year], panel.take(part == 0).thinned(PEOPLE), years)
         reach = fitted[last_year].sampler.network.statistics.reach
         summary = {"median": np.median(found), "lowest tenth": np.quantile(found, 0.1)}
-        rows.append({"years": years, "direct reach": reach} | summary)
+        rows.append({"years": years, "years seen in training": reach} | summary)
     show("Variance of independent sampling over ours, by person", rows)
