@@ -1,13 +1,16 @@
 """The style of every chart. Draw and save inside `with styled():`."""
 
 import io
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import StrMethodFormatter
 from PIL import Image
 
 WIDTH = 9.0  # inches
@@ -62,6 +65,16 @@ def legend_below(figure: Figure, most_columns: int = 6) -> None:
         rows = -(-len(entries) // most_columns)
         columns = -(-len(entries) // rows)
         figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+
+
+def thousands(axis: Axis) -> None:
+    axis.set_major_formatter(StrMethodFormatter("{x:,.12g}"))
+
+
+def short(label: object) -> str:
+    """A leading underscore would keep it out of a legend, so it gets a space before it."""
+    text = "\n".join(textwrap.wrap(str(label), 28, max_lines=2, placeholder="\u2026"))
+    return " " * text.startswith("_") + text
 
 
 def say_if_empty(axes: Axes, reason: str) -> None:

@@ -9,14 +9,13 @@ from typing import Any
 import pandas as pd
 
 from saga.config import Origin
-from saga.errors import SagaError
 from saga.lives.growth import Growth
-from saga.lives.population import Tally
+from saga.lives.population import Tally, group_columns
 from saga.model import Model
 from saga.outputs import OutputFolder, write_csv
 from saga.panel.screening import PanelLike
 from saga.progress import log
-from saga.summary.statistics import COLUMNS, EVERYONE, measure, tables
+from saga.summary.statistics import COLUMNS, measure, tables
 lazy from saga.report.workbook import write_workbook
 lazy from saga.summary.page import facts, summary_page
 
@@ -68,10 +67,7 @@ def summarize(
     `by` names columns of the panel, or `birth_year`. The other options are those of
     `Model.forecast`, but a large population gets fewer paths unless `paths` is given.
     """
-    # The profiles are by age and year in any case.
-    by = [x for x in dict.fromkeys([by] if isinstance(by, str) else by) if x not in ("age", "year")]
-    if taken := [name for name in by if name in (*COLUMNS, EVERYONE)]:
-        raise SagaError(f"cannot group by '{taken[0]}': the results use that name; rename it")
+    by = group_columns(by, COLUMNS)  # the profiles are by age and year in any case
     read = [name for name in by if name != "birth_year"]
     forecast = model.forecast(
         panel, origin=origin, paths=paths, config=config, by=read, pooled=True
@@ -79,13 +75,8 @@ def summarize(
     assumptions, growth = forecast.assumptions, Growth.of(forecast.simulation)
     tally = Tally.of(forecast.lives(), measure, assumptions["seed"], by, growth)
     prices = forecast.simulation.predictor.config.panel.prices
-    assumptions |= {
+    assumptions |= tally.assumptions | {
         "data": Path(panel).absolute().name if isinstance(panel, str | Path) else "a data frame",
         "price_year": prices.base_year if prices else None,
-        "by": by,
-        "people": len(tally.sample),
-        "total_weight": float(tally.sample.weight.sum(dtype=float)),
-        "outside_population": tally.outside,
-        "weightless": tally.weightless,
     }
     return Summary(**tables(tally, by), assumptions=assumptions, inputs=forecast.inputs)

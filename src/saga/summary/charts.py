@@ -1,6 +1,5 @@
 """The charts of a summary. They are drawn from its tables, so a hidden cell is a gap here too."""
 
-import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,10 +9,20 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator
 
-from saga.report.charts import BLUE, COLOURS, GREY, VERMILION, canvas, legend_below, look
-from saga.summary.statistics import EVERYONE
+from saga.lives.population import EVERYONE
+from saga.report.charts import (
+    BLUE,
+    COLOURS,
+    GREY,
+    VERMILION,
+    canvas,
+    legend_below,
+    look,
+    short,
+    thousands,
+)
 
 MOST_BANDS, MOST_LINES, MOST_ROWS = 4, len(COLOURS), 60  # groups in a chart
 
@@ -35,7 +44,7 @@ def ranges(rows: pd.DataFrame) -> Figure:
     axes.plot(wide["mean"], lines, "D", color=VERMILION, mec="white", ms=6, label="Mean")
     axes.use_sticky_edges = False
     axes.set(xlabel="Lifetime earnings", xlim=(0, None))
-    _thousands(axes.xaxis)
+    thousands(axes.xaxis)
     legend_below(figure)
     return figure
 
@@ -65,7 +74,7 @@ def deciles(rows: pd.DataFrame) -> Figure:
     axes.set(title="Mean lifetime earnings, and share of the total", xticks=range(1, 11))
     axes.set(xlabel="Decile of lifetime earnings", xlim=(0.4, 10.6), ymargin=0.1)
     axes.grid(False, axis="x")
-    _thousands(axes.yaxis)
+    thousands(axes.yaxis)
     legend_below(figure)
     return figure
 
@@ -91,13 +100,13 @@ def profile(rows: pd.DataFrame, x: str, by: str) -> Figure:
                     joined = (value + line[change]).where(moved | moved.shift(-1, fill_value=False))
                     axes.plot(joined, "--", color=VERMILION, linewidth=1, label=_GROWTH)
             else:
-                axes.plot(value, label=_short(name), markevery=5, **look(k))
+                axes.plot(value, label=short(name), markevery=5, **look(k))
                 if not crowded:
                     axes.fill_between(line.index, value - margin, value + margin, **band)
         _over(axes, x, title)
     panels[0].set_ylim(0, 1.05 * panels[0].get_ylim()[1])
     panels[1].set_ylim(0, 102)
-    _thousands(panels[0].yaxis)
+    thousands(panels[0].yaxis)
     if scale:
         figure.colorbar(scale, ax=panels, label="Birth year", ticks=MaxNLocator(integer=True))
     legend_below(figure, 4)
@@ -138,7 +147,7 @@ def _wide(rows: pd.DataFrame, index: str) -> pd.DataFrame:
 def _ladder(labels: pd.Series) -> tuple[Figure, Axes, range]:
     """A line for each label, from the top."""
     axes = (figure := canvas(1.1 + 0.32 * len(labels))).subplots()
-    axes.set_yticks(range(len(labels)), list(map(_short, labels)))
+    axes.set_yticks(range(len(labels)), list(map(short, labels)))
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.grid(False, axis="y")
     return figure, axes, range(len(labels))
@@ -147,13 +156,3 @@ def _ladder(labels: pd.Series) -> tuple[Figure, Axes, range]:
 def _over(axes: Axes, x: str, title: str) -> None:
     axes.set(title=title, xlabel=x.capitalize())
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-
-
-def _thousands(axis: Any) -> None:
-    axis.set_major_formatter(StrMethodFormatter("{x:,.12g}"))
-
-
-def _short(label: object) -> str:
-    """A leading underscore would keep it out of a legend, so it gets a space before it."""
-    text = "\n".join(textwrap.wrap(str(label), 28, max_lines=2, placeholder="\u2026"))
-    return " " * text.startswith("_") + text

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from saga.lives import FORECAST, IMPUTED, Lives
-from saga.lives.population import GROWTH, NUMBERS, Bins, Metric, Population, Tally, Totals, metrics
+from saga.lives.population import Bins, Metric, Population, Tally, Totals, by_groups, metrics
 
-EVERYONE, NO_LABEL = "everyone", "(none)"
-COLUMNS = ("by", "decile", "unit")  # which the tables add to the estimator's
+COLUMNS = ("decile", "unit")  # which the tables add to the estimator's
 
 _SUM = "lifetime"
 
@@ -106,29 +105,7 @@ def tables(tally: Tally, by: Sequence[str]) -> dict[str, pd.DataFrame]:
 def _table(
     estimate: Callable[..., pd.DataFrame], described: Described, by: Sequence[str], *within: str
 ) -> pd.DataFrame:
-    """For everyone, by each column alone, and by all of them together."""
-    chosen = {name: metric for name, (_, _, metric) in described.items()}
-    alone = {name: estimate(chosen, [name]) for name in by}
-    parts = [estimate(chosen).assign(by=EVERYONE), *(x.assign(by=k) for k, x in alone.items())]
-    if len(by) > 1:
-        together = estimate(chosen, by).assign(by=",".join(by))
-        for name, margin in alone.items():
-            _hide_parts(together, margin, [name, *within, "metric"])
-        parts.append(together)
-    table = pd.concat(parts, ignore_index=True)
-    for name in by:
-        labels = table[name]
-        table[name] = (
-            labels.astype("Int64") if name == "birth_year" else labels.replace("", NO_LABEL)
-        )
-    table["unit"] = table["metric"].map({name: unit for name, (_, unit, _) in described.items()})
-    figures = [*NUMBERS[:2], *GROWTH, *NUMBERS[2:]]
-    return table[["by", *by, *within, "metric", "unit", *figures, "n", "note"]]
-
-
-def _hide_parts(parts: pd.DataFrame, wholes: pd.DataFrame, keys: list[str]) -> None:
-    """Or adding up the parts of a hidden cell would give it back."""
-    hidden = pd.MultiIndex.from_frame(wholes.loc[wholes["n"].isna(), keys])
-    rows = pd.MultiIndex.from_frame(parts[keys]).isin(hidden) & parts["n"].notna()
-    parts.loc[rows, [*NUMBERS, *GROWTH, "n"]] = np.nan
-    parts.loc[rows, "note"] = f"part of a hidden {keys[0]}"
+    table = by_groups(estimate, {name: x[2] for name, x in described.items()}, by, *within)
+    units = table["metric"].map({name: unit for name, (_, unit, _) in described.items()})
+    table.insert(list(table).index("value"), "unit", units)
+    return table

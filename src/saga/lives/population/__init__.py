@@ -26,18 +26,22 @@ Each call gives a long table: the cell's keys, `metric`, then
     slower_growth, faster_growth    with `Growth`: the change in `value` under half a point less
                                     or more of wage growth a year
 
+`by_groups` stacks such tables for everyone and for each group.
+
 A missing label is "". `birth_year` can be grouped by; for other derived groups, add to
 `Lives.labels`. A `Metric` is any function of a `Population`, or in bins and profiles of `Totals`.
 """
 
 from saga.lives.population import metrics
 from saga.lives.population.draws import Bins, Population, Totals, Value
+from saga.lives.population.groups import EVERYONE, by_groups, group_columns
 from saga.lives.population.metrics import Metric
 from saga.lives.population.sample import Sample
 from saga.lives.population.table import GROWTH, NUMBERS
 from saga.lives.population.tally import Tally, pooled_paths
 
 __all__ = [
+    "EVERYONE",
     "GROWTH",
     "NUMBERS",
     "Bins",
@@ -47,6 +51,8 @@ __all__ = [
     "Tally",
     "Totals",
     "Value",
+    "by_groups",
+    "group_columns",
     "metrics",
     "pooled_paths",
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -78,6 +78,17 @@ class Tally:
             [_joined(x) for x in zip(*(part.grown for part in parts), strict=True)],
         )
         return cls(sample, profiles, outside, weightless)
+
+    @property
+    def assumptions(self) -> dict[str, Any]:
+        """Who was counted."""
+        return {
+            "by": list(self.sample.labels),
+            "people": len(self.sample),
+            "total_weight": float(self.sample.weight.sum(dtype=float)),
+            "outside_population": self.outside,
+            "weightless": self.weightless,
+        }
 
 
 def _reduce(
