@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import numpy.typing as npt
 
+from saga.tax.arrays import Careers, Flows
 from saga.tax.checks import EARNINGS, check, evaluation_order
 from saga.tax.definition import Definition, Rounding
 from saga.tax.rules import Values, evaluate, whole_steps
@@ -23,7 +24,17 @@ class Schedule:
         self.name, self.definition, self.files = name, definition, files
         self.currency, self.year = definition.currency, definition.year
         self.parameters = {key: given.value for key, given in definition.parameters.items()}
+        self.columns: dict[str, bool] = {}
+        self.assumptions: list[str] = []
+        self.nominal, self.last_age, self.kind, self.memoryless = False, None, "tax", True
         self._rules = {key: definition.rules[key] for key in evaluation_order(definition)}
+
+    def flows(self, careers: Careers) -> Flows:
+        ages = careers.first_age + np.arange(careers.earnings.shape[1])
+        revenue = self.tax(careers.earnings).astype(np.float32)
+        if careers.last_alive is not None:
+            revenue *= ages[:, None] <= careers.last_alive[:, None]
+        return Flows(ages, revenue, np.zeros_like(revenue))
 
     def __repr__(self) -> str:
         return f"<Schedule {self.name}, in {self.currency} of {self.year}>"
