@@ -17,7 +17,7 @@ from harness import ROOT
 from worlds import AGES, LAST_YEAR, WORLDS
 
 import saga
-from saga.backtest.scoring import losses
+from saga.backtesting.scoring import losses
 from saga.config import load_config
 from saga.lives.population import Population
 from saga.synthetic.register import Register

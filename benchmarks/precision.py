@@ -7,7 +7,7 @@ their values, not only their order, come from the low-precision decoder.
 import numpy as np
 from harness import SHAPES, config_with, register, show
 
-from saga.backtest.scoring import losses
+from saga.backtesting.scoring import losses
 from saga.forecasters.predictor import Predictor
 from saga.panel.reading.build import build_panel
 from saga.panel.selection import select

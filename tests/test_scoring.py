@@ -5,7 +5,7 @@ import scoringrules
 from scipy import stats
 
 from saga import SagaError
-from saga.backtest.scoring import PINBALL_LEVELS, losses, losses_on_all_scales
+from saga.backtesting.scoring import PINBALL_LEVELS, losses, losses_on_all_scales
 from saga.noise import Noise
 from saga.study.tables import mean
 

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from saga.backtest.scoring import LOSSES, SCALES, losses_on_all_scales
+from saga.backtesting.scoring import LOSSES, SCALES, losses_on_all_scales
 from saga.calibration.annual import Calibration
 from saga.conformal.scores import SCORES
 from saga.conformal.thresholds import LEVELS, quintile, quintile_edges

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from saga.backtest.scoring import SCALES
+from saga.backtesting.scoring import SCALES
 from saga.scales import paper_scale
 from saga.study.run import Run
 from saga.study.tables import Row, mean

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from saga.backtest.scoring import losses
+from saga.backtesting.scoring import losses
 from saga.study.lifetimes import LifetimeDraws
 from saga.study.run import Run
 from saga.study.tables import Row
