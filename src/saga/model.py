@@ -21,6 +21,7 @@ from saga.forecasters.predictor import Predictor, without_rare
 from saga.forecasters.registry import custom_name, forecaster_class
 from saga.lives.life_tables import table_files, with_table_inside
 from saga.lives.population import pooled_paths
+from saga.lives.scenario import Scenario, ScenarioLike
 from saga.lives.simulation import Simulation, check_ages
 from saga.lives.survival import columns_wanted
 from saga.outputs import OutputFolder, sha256
@@ -105,6 +106,7 @@ class Model:
         config: Mapping[str, Any] | str | Path | None = None,
         by: Sequence[str] = (),
         pooled: bool = False,
+        scenario: ScenarioLike = None,
     ) -> Forecast:
         """Forecast the people in `panel`, who may be new to the model.
 
@@ -112,7 +114,8 @@ class Model:
         settings that need no new fit, such as the growth, the discount rate or column names.
         The columns `by` join the groups in `lifetime`. A forecast whose results will be `pooled`
         over people needs the weight column, refuses one person's extreme earnings, and by
-        default gives a large panel fewer paths.
+        default gives a large panel fewer paths. A `scenario`, as a YAML file or a mapping, sets
+        wage growth by year, and targets for employment and earnings.
         """
         changes = merge(
             read_yaml(config) if isinstance(config, str | Path) else config or {},
@@ -126,11 +129,14 @@ class Model:
         )
         reading = settings.panel.model_copy(update={"groups": groups})
         start = settings.window.origin
+        future = None if scenario is None else Scenario.read(scenario, reading.encoding)
+        targets = future.targets if future else None
         if isinstance(panel, Panel):  # read and screened already
             people = panel.hiding_after(start) if isinstance(start, int) else panel
         else:
-            optional = columns_wanted(settings)
-            people = load_panel(panel, reading, predictor.top_codes, pooled, start, optional)
+            optional = (*columns_wanted(settings), *(targets.columns if targets else ()))
+            weighed = pooled or bool(targets)
+            people = load_panel(panel, reading, predictor.top_codes, weighed, start, optional)
         if pooled:
             paths = pooled_paths(len(people), settings.sampling.paths, "sampling" in changes)
             predictor = predictor.with_config(settings.override({"sampling": {"paths": paths}}))
@@ -138,7 +144,7 @@ class Model:
         if imputer and settings.compute != self.config.compute:
             imputer = imputer.on(settings)
         horizon = None if horizon is None else operator.index(horizon)
-        simulation = Simulation(predictor, imputer, people, horizon)
+        simulation = Simulation(predictor, imputer, people, horizon, future)
         predictor.check_new_people(people)
         levels, inputs = tuple(map(float, quantiles)), input_paths(panel, config)
         return Forecast(simulation, self.calibration, self.sums, levels, groups, inputs)

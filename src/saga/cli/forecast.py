@@ -13,6 +13,7 @@ from saga.cli.options import (
     PanelArgument,
     PathsOption,
     Quiet,
+    ScenarioOption,
 )
 from saga.errors import SagaError
 from saga.files import input_paths
@@ -36,6 +37,7 @@ def forecast(
         bool, typer.Option("--save-careers", help="Write every age of every simulated life.")
     ] = False,
     config: ChangesOption = None,
+    scenario: ScenarioOption = None,
     quiet: Quiet = False,
 ) -> None:
     """Forecast annual and lifetime earnings for the people in a panel."""
@@ -44,7 +46,8 @@ def forecast(
         levels = QUANTILES if quantiles is None else [float(q) for q in quantiles.split(",")]
     except ValueError:
         raise SagaError(f"--quantiles takes numbers such as 0.1,0.5, not '{quantiles}'") from None
-    OutputFolder(out, "forecast", FILES, input_paths(panel, config))  # refuses before any work
+    inputs = input_paths(panel, config, scenario)
+    OutputFolder(out, "forecast", FILES, inputs)  # refuses before any work
     fitted, changes = model_and_changes(model, config)
     fitted.forecast(
         panel,
@@ -53,4 +56,5 @@ def forecast(
         paths=paths,
         quantiles=levels,
         config=changes,
+        scenario=scenario,
     ).save(out, save_paths, save_careers)

@@ -15,3 +15,7 @@ PathsOption = Annotated[int | None, typer.Option(help="Paths a person. Default: 
 ChangesOption = Annotated[
     Path | None, typer.Option(help="YAML file of changes that need no new fit.")
 ]
+ScenarioOption = Annotated[
+    Path | None,
+    typer.Option(help="YAML file of wage growth by year, and targets for work and earnings."),
+]

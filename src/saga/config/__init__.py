@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from saga.config.forecasters import (
     FORECASTERS,
+    SHAREABLE,
     AnyForecasterName,
     ForecasterName,
     ForecasterSections,
@@ -102,7 +103,12 @@ class ModelConfig(Section):
     head: Literal["quantile", "point", "mixture"] = "quantile"
     """Output of `saga`, `lstm` and `mlp`."""
     omit: tuple[Literal["age", "year", "flags"], ...] = ()
-    """Parts of the token that `saga`, `lstm` and `mlp` leave out."""
+    """Parts of the token that `saga`, `lstm` and `mlp` leave out. Without `year`, numbers are not
+    standardised by year either, and without `age` the auxiliary network lacks it too."""
+    static: bool = False
+    """`mlp` forecasts each year straight from the window, so the years of a path are unrelated."""
+    match_level: bool = True
+    """Scale forecasts, by horizon, to the mean earnings of training and validation people."""
     replicate: int = Field(0, ge=0, le=MAX_REPLICATES)
     """Another number fits the model with another seed, on the same people."""
 
@@ -110,6 +116,12 @@ class ModelConfig(Section):
     def _whole_heads(self) -> Self:
         if self.width % self.heads:
             raise ValueError(f"width {self.width} is not a multiple of heads {self.heads}")
+        return self
+
+    @model_validator(mode="after")
+    def _only_mlp_is_static(self) -> Self:
+        if self.static and self.name != "mlp":
+            raise ValueError(f"static needs the model 'mlp', not '{self.name}'")
         return self
 
     @property
@@ -200,7 +212,7 @@ class Synthetic(Section):
 
 
 class Evaluation(Section):
-    models: tuple[ForecasterName, ...] = Field(tuple(FORECASTERS), min_length=1)
+    models: tuple[ForecasterName, ...] = Field(SHAREABLE, min_length=1)
     """Forecasters in the tables of accuracy, coverage and cost."""
     horizons: Horizons = (1, 5, 10, 20, 30)
     """Years ahead at which the workflow scores them."""
@@ -272,10 +284,10 @@ def load_config(source: ConfigLike = None) -> Config:
             read_yaml(source) if isinstance(source, str | Path) else dict(source or {})
         )
     except ValidationError as error:
-        raise SagaError(f"{name}: {_describe(error)}") from None
+        raise SagaError(f"{name}: {describe_faults(error)}") from None
 
 
-def _describe(error: ValidationError) -> str:
+def describe_faults(error: ValidationError) -> str:
     """One clause for each faulty key, joining the alternatives that a union type reports."""
     faults: dict[str, list[str]] = {}
     for fault in error.errors():

@@ -53,6 +53,7 @@ class Forecast:
         self.simulation, self._calibration, self._sums = simulation, calibration, sums
         # Files that saving must not harm.
         self.inputs = (*inputs, *table_files(simulation.predictor.config.lifetime))
+        self.inputs += simulation.scenario.files if simulation.scenario else ()
         self._levels, self._groups = tuple(sorted(set(levels))), groups
         self._selection, self._predictor = simulation.selection, simulation.predictor
         self._horizons = simulation.horizons(self._selection.panel, self._selection.origin)

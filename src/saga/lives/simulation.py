@@ -1,7 +1,7 @@
 """Making the lives of a panel's people, a block at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from saga.lives import FORECAST, IMPUTED, OBSERVED, OUTSIDE, Lives
 from saga.lives.gradient import rank_spans
 from saga.lives.life_tables import life_table
 from saga.lives.old_age import Retirement
+from saga.lives.scenario import Scenario, Wages
 from saga.lives.survival import Survival
 from saga.lives.unseen import Unseen
 from saga.panel.data import LIVING, Panel
@@ -33,6 +34,7 @@ class Part:
     block: Block
     horizon: np.ndarray  # (N,)
     draws: np.ndarray  # (N, H, M)
+    baseline: np.ndarray  # the same without a scenario, up to any handover to old age
 
     @property
     def wanted(self) -> np.ndarray:
@@ -47,7 +49,9 @@ class Part:
         if rows.all():
             return self
         some = Block(block.people.take(rows), block.windows.take(rows))
-        return Part(self.simulation, some, self.horizon[rows], self.draws[rows])
+        draws = self.draws[rows]
+        baseline = draws if self.baseline is self.draws else self.baseline[rows]
+        return Part(self.simulation, some, self.horizon[rows], draws, baseline)
 
     @cached_property
     def lives(self) -> Lives:
@@ -59,7 +63,12 @@ class Simulation:
     """Forecasts run to the last age, or for exactly `horizon` years, but not past a known death."""
 
     def __init__(
-        self, predictor: Predictor, imputer: Imputer | None, panel: Panel, horizon: int | None
+        self,
+        predictor: Predictor,
+        imputer: Imputer | None,
+        panel: Panel,
+        horizon: int | None,
+        scenario: Scenario | None = None,
     ) -> None:
         if horizon is not None and not 1 <= horizon <= MAX_HORIZON:
             raise SagaError(f"the horizon must be from 1 to {MAX_HORIZON} years, not {horizon}")
@@ -104,6 +113,12 @@ class Simulation:
             self.survival = Survival(
                 table, config, people, (predictor.first_age, predictor.last_age)
             )
+        # Lives are drawn at the baseline's wages and then moved, so that no past can change.
+        self.scenario, self.baseline, self.wages = scenario, predictor, None
+        if scenario:
+            observed = int(np.minimum(people.last_present, origin).max())
+            self.wages = Wages(scenario, predictor, observed, int(origin.max()))
+            self.predictor = replace(predictor, economy=self.wages.economy)
 
     def horizons(self, people: Panel, origin: np.ndarray) -> np.ndarray:
         """(N,) years to forecast."""
@@ -137,7 +152,7 @@ class Simulation:
         return reasons
 
     def parts(self, selection: Selection | None = None) -> Iterator[Part]:
-        predictor, selection = self.predictor, selection or self.selection
+        predictor, selection = self.baseline, selection or self.selection
         longest = int(self.horizons(selection.panel, selection.origin).max())
         for block in predictor.blocks(selection, max(longest, predictor.last_age), "forecasting"):
             horizon = self.horizons(block.people, block.origin)
@@ -149,7 +164,11 @@ class Simulation:
                 draws[blind, : future.shape[1]] = future
             if self.retirement:
                 self.retirement.complete(predictor, records, draws)
-            yield Part(self, block, horizon, draws)
+            baseline = draws
+            if self.wages:
+                years = block.origin[:, None] + np.arange(1, draws.shape[1] + 1)
+                draws = draws * self.wages.ratio(years, draws.shape[2])
+            yield Part(self, block, horizon, draws, baseline)
 
     def lives_of(self, part: Part) -> Lives:
         predictor, people, origin = self.predictor, part.block.people, part.block.origin
@@ -171,9 +190,11 @@ class Simulation:
             steps = steps.clip(max=self.retirement.handover - (origin - people.birth_year)).clip(0)
             missing &= self.retirement.employment(ages) > 0
         if (rows := missing.any(axis=1)).any():
-            past = self._unseen(records.take(rows)).past(part.draws[rows], steps[rows])
+            past = self._unseen(records.take(rows)).past(part.baseline[rows], steps[rows])
             person, column = missing[rows].nonzero()
             earnings[missing] = past[person, ages[column]]
+            if self.wages:
+                earnings[missing] *= self.wages.ratio(years[missing], paths)
         alive = ages[:, None] <= self._last_ages(records, paths)[:, None]
         earnings *= alive
         present, weight = self._standing(people, origin)
@@ -226,7 +247,7 @@ class Simulation:
 
     def _unseen(self, records: Panel) -> Unseen:
         assert self.imputer  # without one, these people are excluded
-        return Unseen(self.predictor, self.imputer, records)
+        return Unseen(self.baseline, self.imputer, records)
 
     def _informed(self, people: Panel, origin: np.ndarray) -> np.ndarray:
         years = origin[:, None] - np.arange(self.predictor.config.window.years)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from scipy import linalg, sparse
 
 from saga.config import Config
@@ -110,6 +110,7 @@ class Economy(BaseModel):
     log_level: list[float] = [0.0]
     trend: float = 0.0  # in logs
     money: list[str] = []  # covariates that move with the wage level
+    path: dict[int, float] = Field({}, exclude=True)  # a scenario's growth, in later years
 
     @classmethod
     def estimate(cls, panel: Panel, config: Config) -> Self:
@@ -135,11 +136,14 @@ class Economy(BaseModel):
         return self.first_year + len(self.log_level) - 1
 
     def level(self, years: np.ndarray, growth: float | None) -> np.ndarray:
-        """The level in `years`. Later ones grow at `growth`, or at the trend if None."""
+        """The level in `years`. Later ones follow `path`, or else `growth`, or else the trend."""
         inside = years.clip(self.first_year, self.last_year)
         later = self.trend if growth is None else np.log1p(growth)
         rate = np.where(years > inside, later, self.trend)
-        return np.exp(np.take(self.log_level, inside - self.first_year) + rate * (years - inside))
+        logs = np.take(self.log_level, inside - self.first_year) + rate * (years - inside)
+        listed = sorted(self.path)
+        extra = np.cumsum([0, *(np.log1p([self.path[year] for year in listed]) - later)])
+        return np.exp(logs + extra[np.searchsorted(listed, years, side="right")])
 
     def deflate(self, panel: Panel, growth: float | None) -> Panel:
         starts, row = np.unique(panel.start, return_inverse=True)
