@@ -131,7 +131,7 @@ class ModelConfig(Section):
 
 class Training(Section):
     steps: int | None = Field(None, ge=1, le=MAX_STEPS)
-    """Length of the learning-rate schedule. `null`: chosen from the size of the panel."""
+    """Most steps of training. `null`: chosen from the size of the panel."""
     batch_size: int = Field(128, ge=1, le=MAX_BATCH)
     """Histories in each step, over all processes."""
     micro_batch: int = Field(512, ge=1, le=MAX_BATCH)
@@ -141,7 +141,13 @@ class Training(Section):
     weight_decay: float = Field(0.05, ge=0, le=10)
     """Weight decay of AdamW."""
     warmup_steps: int = Field(100, ge=0, le=MAX_STEPS)
-    """Steps of linear warm-up, at most a tenth of the schedule. Cosine decay follows."""
+    """Steps of linear warm-up, at most a tenth of `steps`."""
+    decay: Literal["late", "cosine"] = "late"
+    """`late` keeps the peak rate for at most four fifths of `steps`, and then lowers it to zero in
+    a quarter as many steps again. `cosine` is the paper's, and lowers it throughout."""
+    tolerance: float = Field(0.0, ge=0, le=0.01)
+    """A `late` decay starts once the last third of the steps so far gained less than this share of
+    the validation loss. A fit has converged if that gain was at most 0.01 before the rate fell."""
     validate_every: int = Field(100, ge=1, le=MAX_STEPS)
     """Steps between checks of the validation loss."""
     patience: int = Field(8, ge=1, le=MAX_STEPS)
@@ -218,15 +224,23 @@ class Evaluation(Section):
     """Years ahead at which the workflow scores them."""
     people: Literal["test", "calibration"] = "test"
     """The set that is scored."""
+    origin: Origin | None = None
+    """Origin of the scored forecasts, with the fit left as it is. `null`: `window.origin`."""
+    far_people: int | None = Field(None, ge=100, le=MAX_PEOPLE)
+    """Most people scored beyond the horizon nearest to 10, where paths cost most. `null`: all."""
+    lifetime_paths: int = Field(25, ge=1, le=MAX_PATHS)
+    """Most paths a person in the tables of lifetimes, taxes and careers, which pool people."""
     subgroups: tuple[str, ...] = ()
     """Columns to report results by, besides `panel.groups`."""
     employer: str | None = None
     """Column of numeric employer ids, for the subgroups by changes of employer."""
     replicates: dict[ForecasterName, Annotated[int, Field(ge=1, le=MAX_REPLICATES)]] = {
+        "saga_plus": 3,
         "saga": 3,
-        "gkos": 1,
+        "gkos": 3,
     }
-    """Seeds with which each model is fitted, to show the spread between them."""
+    """Seeds with which each model is fitted; one if it is not listed. Tables give their mean, with
+    the spread between them in its error."""
     schedules: tuple[str, ...] = ()
     """Tax schedules, by name or file, in the panel's currency."""
     recalibrate: bool = False
