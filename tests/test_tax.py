@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saga.errors import SagaError
-from saga.tax import built_in, load_schedule
+from saga.tax import load_schedule
 
 SWEDEN = load_schedule("sweden-2022")
+SWEDISH = ["paper", "sweden-2022"]
 EXAMPLES = Path(__file__).parents[1] / "examples" / "reforms"
 WAGES = st.floats(0, 3e6) | st.floats(0, 1e9)
 
@@ -116,7 +117,7 @@ def test_the_papers_schedule():
     assert load_schedule("paper").tax([20_000, 500_000, 1_000_000]) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("schedule", [*map(load_schedule, built_in())], ids=built_in())
+@pytest.mark.parametrize("schedule", [*map(load_schedule, SWEDISH)], ids=SWEDISH)
 @given(wage=WAGES)
 def test_components_sum_to_a_tax_below_the_wage(schedule, wage):
     tax = schedule.tax(wage)
@@ -135,7 +136,7 @@ def test_credits_never_reduce_the_fees(wage):
     assert SWEDEN.tax(wage) >= sum(parts[name] for name in parts if name.endswith("_fee"))
 
 
-@pytest.mark.parametrize("name", built_in())
+@pytest.mark.parametrize("name", SWEDISH)
 def test_any_shape_and_layout(name):
     schedule = load_schedule(name)
     wages = np.random.default_rng(0).lognormal(13, 2, (7, 50, 60)).astype(np.float32).T

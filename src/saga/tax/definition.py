@@ -1,68 +1,121 @@
 """What a schedule file may say."""
 
-import math
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
+from saga.config import MAX_AGE
 from saga.config.panel import Year
 from saga.config.section import Section
+from saga.tax.terms import Product, product
 
 MAX_AMOUNT = 1e15  # a float holds every whole number up to here
 MAX_RULES = 200  # in each section
 MAX_BRACKETS = 1_000
+LAST_YEAR = 2200
 
-
-class Product(NamedTuple):
-    """A number times named values, written as `8.07 * income_base`."""
-
-    number: float
-    names: tuple[str, ...] = ()
-
-
-def _product(given: object) -> Product:
-    number, names = 1.0, []
-    for factor in map(str.strip, str(given).split("*")):
-        if isinstance(given, str) and factor.isidentifier():
-            names.append(factor)
-            continue
-        try:
-            number *= float(factor)
-        except ValueError:
-            number = math.nan
-    if not math.isfinite(number):
-        raise ValueError(
-            f"cannot read '{given}'; write a number such as 0.2, a name, "
-            "or a product such as 2.5 * name"
-        )
-    return Product(number, tuple(names))
+EARNINGS, ALIVE, AGE, YEAR, BIRTH_YEAR = GIVEN = ("earnings", "alive", "age", "year", "birth_year")
+PRICES, WAGES = "prices", "wages"
+SECTIONS = ("amounts", "taxes", "credits", "benefits")
 
 
 def _listed(given: object) -> object:
-    return given if isinstance(given, list) else [given]
+    return given if isinstance(given, list | tuple) else [given]
 
 
-Term = Annotated[Product, PlainValidator(_product)]
+def dated(given: Any) -> Any:
+    """A list under a date stands for that date and those that follow it."""
+    if not isinstance(given, dict) or not all(type(key) is int for key in given):
+        return given
+    values: dict[int, Any] = {}
+    for first, run in sorted(given.items()):
+        if first in values:
+            raise ValueError(f"{first} is given twice: the list before it runs to {max(values)}")
+        values |= dict(enumerate(run if isinstance(run, list) else [run], first))
+    return values
+
+
+Term = Annotated[Product, PlainValidator(product)]
 Terms = Annotated[tuple[Term, ...], BeforeValidator(_listed)]
+Age = Annotated[int, Field(ge=0, le=MAX_AGE)]
+Amount = Annotated[float, Field(ge=-MAX_AMOUNT, le=MAX_AMOUNT)]
+Series = Annotated[dict[Annotated[int, Field(ge=0, le=LAST_YEAR)], Amount], BeforeValidator(dated)]
 
 
-class Parameter(Section):
-    value: float = Field(ge=-MAX_AMOUNT, le=MAX_AMOUNT)
-    unit: str = ""
+class Sourced(Section):
     source: str = ""
     unverified: str = ""
-    """What about this value has not been checked against a primary source."""
+    """What about this has not been checked against a primary source."""
+
+
+class Rounding(Section):
+    to: float = Field(1, ge=1e-9, le=1e9)
+    direction: Literal["down", "up", "half_up", "half_down"]
+
+
+class Index(Sourced):
+    values: Annotated[
+        dict[Year, Annotated[float, Field(ge=1e-9, le=MAX_AMOUNT)]], BeforeValidator(dated)
+    ] = Field(min_length=1)
+    growth: float = Field(ge=-0.1, le=0.2)
+    """A year, outside its dates."""
+    follows_panel: bool = True
+    """Whether `wages` follows the simulated wage level after its last date."""
+
+
+class Parameter(Sourced):
+    value: Amount | None = None
+    values: Series = {}
+    """Each holds until the next, and the first before its date too."""
+    by: Literal["year", "birth_year", "age"] = "year"
+    uprate: str | None = None
+    """The index that moves each value away from its date."""
+    lag: int = Field(0, ge=0, le=10)
+    unrounded: Series = {}
+    """What uprating starts from, where the value of that date is a rounded one."""
+    round: Rounding | None = None
+    never_falls: bool = False
+    unit: str = ""
 
     @model_validator(mode="before")
     @classmethod
     def _bare_value(cls, given: Any) -> Any:
         return given if isinstance(given, dict) else {"value": given}
 
+    @model_validator(mode="after")
+    def _one_reading(self) -> Self:
+        if (self.value is None) == (not self.values):
+            raise ValueError("give either 'value' or dated 'values'")
+        if not self.uprate and (self.lag or self.unrounded or self.round or self.never_falls):
+            raise ValueError("lag, unrounded, round and never_falls need 'uprate'")
+        if self.uprate and self.by != YEAR:
+            raise ValueError("only values by year can be uprated")
+        if self.by == AGE and max(self.values, default=0) > MAX_AGE:
+            raise ValueError(f"{max(self.values)} is no age")
+        if self.by != AGE and min(self.values, default=LAST_YEAR) < 1800:
+            raise ValueError(f"{min(self.values)} is no year; for ages, add 'by: age'")
+        return self
 
-class Rounding(Section):
-    to: float = Field(1, ge=1e-9, le=1e9)
-    direction: Literal["down", "up", "half_up", "half_down"]
+    @property
+    def fixed(self) -> float | None:
+        """Its value, if that is the same for everyone in every year."""
+        return None if self.uprate else self.value
+
+
+class Column(Sourced):
+    """A number for each person, from their data."""
+
+    column: str | None = None
+    """Its name in the data. `null`: its name here."""
+    default: Terms = ()
+    """Their sum stands in for an absent column or an empty cell."""
+    empty: Amount | None = None
+    """The value of an empty cell."""
+    at_least: Amount = -MAX_AMOUNT
+    at_most: Amount = MAX_AMOUNT
+    unit: str = ""
 
 
 class Bracket(Section):
@@ -72,32 +125,60 @@ class Bracket(Section):
     """The value where the bracket starts. `null`: where the bracket before it ended."""
 
 
-class Rule(Section):
+class Range(Section):
+    at_least: Term | None = None
+    above: Term | None = None
+    at_most: Term | None = None
+    below: Term | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_value(cls, given: Any) -> Any:
+        return given if isinstance(given, dict) else {"at_least": given, "at_most": given}
+
+    @cached_property
+    def bounds(self) -> dict[str, Product]:
+        return {key: term for key in Range.model_fields if (term := getattr(self, key))}
+
+
+class Compounding(Section):
+    rate: Term
+    from_age: Age
+
+
+class Rule(Sourced):
     """One named value. Its steps apply in the order of these fields."""
 
     of: Terms = Field(min_length=1)
     minus: Terms = ()
+    best: int | None = Field(None, ge=1, le=MAX_AGE)
     zero_below: Term | None = None
     brackets: tuple[Bracket, ...] = Field((), max_length=MAX_BRACKETS)
     rate: Term | None = None
     at_least: Term | None = Product(0)
     at_most: Term | None = None
     round: Rounding | None = None
-    source: str = ""
-    unverified: str = ""
+    compound: Compounding | None = None
+    when: dict[str, Range] = {}
+    otherwise: Term = Product(0)
 
     def constants(self) -> Iterator[Product]:
-        """The terms that may name only parameters."""
+        """The terms that may not depend on earnings."""
         in_brackets = (term for b in self.brackets for term in (b.above, b.rate, b.amount))
         return filter(None, (self.rate, *in_brackets))
 
     def terms(self) -> tuple[Product, ...]:
-        limits = filter(None, (self.zero_below, self.at_least, self.at_most))
-        return (*self.of, *self.minus, *limits, *self.constants())
+        bounds = (term for span in self.when.values() for term in span.bounds.values())
+        rest = (self.compound and self.compound.rate, self.otherwise, *bounds)
+        return (*self.of, *self.minus, *self.shaping(), *filter(None, rest))
 
-    def names(self) -> list[str]:
-        """Every name that the rule reads."""
-        return [name for term in self.terms() for name in term.names]
+    def shaping(self) -> tuple[Product, ...]:
+        """The terms of the steps from `zero_below` to `at_most`."""
+        return (*filter(None, (self.zero_below, self.at_least, self.at_most)), *self.constants())
+
+    def reads(self) -> list[str]:
+        """Every reference that the rule reads."""
+        return [*(read for term in self.terms() for read in term.reads), *self.when]
 
 
 class Credit(Rule):
@@ -113,45 +194,131 @@ class Credit(Rule):
         return self
 
 
+class Pension(Sourced):
+    """Marks the benefits as a pension."""
+
+    first_age: Term
+
+
+class Loan(Sourced):
+    amount: Term
+    first_year: Term
+    years: Term
+    interest_rate: Term
+    due: Term
+    """A year's repayment, if that much is owed."""
+
+    @cached_property
+    def rules(self) -> dict[str, Rule]:
+        """The account, as ordinary rules."""
+        rules = {
+            "loan_years": {"of": YEAR, "minus": [self.first_year], "at_least": None},
+            "lending": {"of": [_times(self.amount, ALIVE)], "when": {"loan_years": 0}},
+            "interest": {"of": [_times(self.interest_rate, "previous balance")], "at_least": None},
+            "owed": {"of": ["previous balance", "interest", "lending"]},
+            "repayment": {"of": [_times(self.due, ALIVE)], "at_most": "owed"},
+            "unpaid": {"of": "owed", "minus": "repayment", "at_least": None},
+            "years_left": {"of": [self.years], "minus": ["loan_years", 1]},
+            "balance": {"of": "unpaid * alive", "when": {"years_left": {"above": 0}}},
+            "write_off": {"of": "unpaid", "minus": "balance", "at_least": None},
+        }
+        return {name: Rule.model_validate(rule) for name, rule in rules.items()}
+
+
+def _times(term: Product, name: str) -> Product:
+    return term._replace(names=(*term.names, name))
+
+
 class Definition(Section):
     description: str = ""
     currency: str = Field(min_length=1)
     year: Year
-    """The year whose money the amounts are in."""
+    """The year whose money the results are in; without a price index, the amounts too."""
     average_wage: float | None = Field(None, gt=0, le=MAX_AMOUNT)
     """Used only to notice a panel that is in another unit."""
+    assumed_age: Age | None = None
+    """For `Schedule.tax`, which is given no age."""
+    last_age: Age | None = None
+    """Up to which the rules go on after work."""
     round_earnings: Rounding | None = None
+    indices: dict[str, Index] = Field({}, max_length=MAX_RULES)
     parameters: dict[str, Parameter] = {}
+    columns: dict[str, Column] = Field({}, max_length=MAX_RULES)
     amounts: dict[str, Rule] = Field({}, max_length=MAX_RULES)
     """Intermediate values, such as allowances and tax bases."""
-    taxes: dict[str, Rule] = Field(min_length=1, max_length=MAX_RULES)
+    taxes: dict[str, Rule] = Field({}, max_length=MAX_RULES)
     credits: dict[str, Credit] = Field({}, max_length=MAX_RULES)
     """Applied in the order written."""
+    benefits: dict[str, Rule] = Field({}, max_length=MAX_RULES)
+    pension: Pension | None = None
+    loan: Loan | None = None
+
+    @model_validator(mode="after")
+    def _has_effect(self) -> Self:
+        if not (self.taxes or self.benefits or self.loan):
+            raise ValueError("a schedule needs taxes, benefits or a loan")
+        if self.pension and not (self.benefits and self.last_age):
+            raise ValueError("a pension needs 'benefits', and a 'last_age' to pay them to")
+        if self.pension and self.loan:
+            raise ValueError("a schedule holds a pension or a loan, not both")
+        return self
 
     @property
     def rules(self) -> dict[str, Rule]:
-        return {**self.amounts, **self.taxes, **self.credits}
+        account = self.loan.rules if self.loan else {}
+        return {**self.amounts, **self.taxes, **self.credits, **self.benefits, **account}
+
+    @property
+    def fixed(self) -> dict[str, float]:
+        """The parameters that are the same for everyone in every year."""
+        return {name: p.fixed for name, p in self.parameters.items() if p.fixed is not None}
+
+    def lifelong_terms(self) -> Iterator[tuple[str, Product]]:
+        """The terms that have one value for a whole life, each with its place in the file."""
+        for name, column in self.columns.items():
+            yield from ((name, term) for term in column.default)
+        if self.pension:
+            yield "pension.first_age", self.pension.first_age
+        for key in ("amount", "first_year", "years") if self.loan else ():
+            yield f"loan.{key}", getattr(self.loan, key)
+
+    def reads(self) -> set[str]:
+        """Every reference that the schedule reads."""
+        lifelong = {read for _, term in self.lifelong_terms() for read in term.reads}
+        return lifelong.union(*(rule.reads() for rule in self.rules.values()))
+
+
+type Changes = dict[str, dict[str, Any] | None]
 
 
 class Reform(Section):
     """Changes to a schedule. They are validated in full once they are merged into it."""
 
     description: str = ""
+    extends: str | None = None
+    """A built-in schedule, which with these changes makes a schedule of its own."""
     include: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
     """Reform files, relative to this one, that apply first."""
+    last_age: Age | None = None
     round_earnings: dict[str, Any] | None = None
+    indices: dict[str, dict[str, Any]] = {}
     parameters: dict[str, Any] = {}
-    amounts: dict[str, dict[str, Any] | None] = {}
-    taxes: dict[str, dict[str, Any] | None] = {}
-    credits: dict[str, dict[str, Any] | None] = {}
+    columns: dict[str, dict[str, Any]] = {}
+    amounts: Changes = {}
+    taxes: Changes = {}
+    credits: Changes = {}
+    benefits: Changes = {}
+    pension: dict[str, Any] = {}
+    loan: dict[str, Any] = {}
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
         """An empty file would be costed at zero, as if the intended change had no effect."""
-        rules = (*self.amounts.values(), *self.taxes.values(), *self.credits.values())
+        named = (getattr(self, section).values() for section in (*SECTIONS, "indices", "columns"))
         rounds = "round_earnings" in self.model_fields_set and self.round_earnings != {}
-        changes = self.include or self.parameters or rounds or any(rule != {} for rule in rules)
-        if not (changes or self.description):
+        whole = (self.extends, self.include, self.last_age, self.pension, self.loan)
+        changes = any(entry != {} for entries in named for entry in entries)
+        if not (changes or rounds or any(whole) or self.parameters or self.description):
             raise ValueError(
                 "the reform is empty; list changes under parameters, amounts, taxes or credits"
             )
