@@ -23,7 +23,9 @@ BATCHES = {"cpu": (1, 2, 4), "cuda": (32, 128)}[DEVICE]  # people that the peer 
 def untrained(name, shape, frame):
     """Weights do not change the cost."""
     changes = {"training": {"steps": 1, "batch_size": 4}, "sampling": {"paths": 1}}
-    return saga.fit(first_people(frame, 100), config_with(model=shape | {"name": name}, **changes))
+    changes["lifetime"] = {"last_age": None}
+    few = frame[frame["person_id"].isin(frame["person_id"].unique()[::20])]
+    return saga.fit(few, config_with(model=shape | {"name": name}, **changes))
 
 
 def through_python(model, frame, people, folder):
@@ -59,8 +61,9 @@ def peer(shape, dtype, people):
 
 
 def main(folder):
-    frame, rows = register(4_000, [1980]), []
-    whole = frame.groupby("person_id")["earnings"].transform("count") == 2022 - 1980 - 15
+    frame, rows = register(5_000, range(1970, 1976)), []
+    known = (frame["year"] - frame["birth_year"] >= 20) & frame["earnings"].notna()
+    whole = known.groupby(frame["person_id"]).transform("sum") == 2022 - frame["birth_year"] - 19
     frame = frame[whole]  # so that there is nothing to impute, as for the peer
     for shape in SHAPES:
         models = {name: untrained(name, shape, frame) for name in ("saga_plus", "saga")}

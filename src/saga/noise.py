@@ -15,10 +15,11 @@ def person_keys(ids: pd.Index, seed: int) -> np.ndarray:
     return pd.util.hash_array(pd.util.hash_array(text, categorize=False) ^ np.uint64(seed))
 
 
-def keyed_uniform(keys: np.ndarray, stream: int) -> np.ndarray:
-    """One uniform on [0, 1) for each key, independent between keys and between streams."""
-    salt = pd.util.hash_array(np.array([stream + 1], dtype=np.uint64))
-    return (pd.util.hash_array(keys ^ salt) >> np.uint64(11)) * 2.0**-53
+def keyed_uniform(keys: np.ndarray, stream: int | np.ndarray) -> np.ndarray:
+    """(N,) or (streams, N) uniforms on [0, 1), independent between keys and between streams."""
+    salt = pd.util.hash_array(np.atleast_1d(stream + 1).astype(np.uint64))
+    hashed = pd.util.hash_array((keys ^ salt[:, None]).ravel())
+    return (hashed >> np.uint64(11)).reshape(*np.shape(stream), len(keys)) * 2.0**-53
 
 
 class Noise:
@@ -49,8 +50,13 @@ class Noise:
 
     def offset(self) -> np.ndarray:
         """(N, 1) one uniform a person."""
-        self._dimension += 1
-        return keyed_uniform(self.keys, self._dimension).astype(np.float32)[:, None]
+        return self.offsets(1)[0]
+
+    def offsets(self, count: int) -> np.ndarray:
+        """(count, N, 1) that many calls of `offset`."""
+        self._dimension += count
+        streams = self._dimension + np.arange(1 - count, 1)
+        return keyed_uniform(self.keys, streams).astype(np.float32)[..., None]
 
     def uniform(self) -> np.ndarray:
         """(N, M) uniforms, one in each of M equal strata for every person."""

@@ -71,7 +71,7 @@ class Mixture:
 
     def outcome(self, choices: Tensor) -> Tensor:
         """0 for no earnings, or a component counted from 1, from a uniform for each hazard."""
-        undecided, *later = (choices >= self.hazards).view(torch.uint8)
+        undecided, *later = torch.ge(choices, self.hazards, out=torch.empty_like(choices))
         outcome = undecided.clone()
         for passed in later:
             outcome += undecided.mul_(passed)
@@ -86,11 +86,9 @@ class Mixture:
         """At a uniform `level` within the outcome."""
         mode, below, above = self.component(outcome)
         mass = (below + above) * level
-        side = torch.where(mass < below, below, above)
-        score = (
-            mode
-            + side * math.sqrt(2) * ((mass - below) / side).clamp(_EDGE - 1, 1 - _EDGE).erfinv()
-        )
+        side = torch.lerp(below, above, mass.sub_(below).sign().relu_())
+        deviation = mass.div_(side).clamp_(_EDGE - 1, 1 - _EDGE).erfinv_()
+        score = mode.addcmul_(side, deviation, value=math.sqrt(2))
         return score.clamp_(max=MAX_SCORE).masked_fill_(outcome == 0, ZERO)
 
     def quantiles(self, levels: Tensor) -> Tensor:

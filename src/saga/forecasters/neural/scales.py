@@ -1,5 +1,6 @@
 """Turning earnings and covariates into roughly normal scores, and scores back into money."""
 
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -79,7 +80,7 @@ class Scales(BaseModel):
     def of(panel: Panel, config: PanelConfig) -> Scales:
         logs = np.log(np.where(panel.earnings > 0, panel.earnings, np.nan))
         ages = supported_ages(panel)
-        basis = hats(age_knots(*ages))
+        basis = _age_basis(*ages)
         typical = _fit_medians(basis, panel.ages, logs)
         return Scales(
             typical=typical.tolist(),
@@ -90,7 +91,7 @@ class Scales(BaseModel):
         )
 
     def typical_at(self, ages: np.ndarray) -> np.ndarray:
-        return (hats(age_knots(*self.ages)) @ self.typical).take(ages, mode="clip")
+        return (_age_basis(*self.ages) @ self.typical).take(ages, mode="clip")
 
     def scores(self, earnings: np.ndarray, ages: np.ndarray) -> np.ndarray:
         """`ZERO` for no earnings, and NaN where they are unknown."""
@@ -109,6 +110,11 @@ class Scales(BaseModel):
         for column, (name, scale) in enumerate(self.continuous.items()):
             numbers[..., column] = scale.score(panel.continuous[name])
         return numbers
+
+
+@cache
+def _age_basis(youngest: int, oldest: int) -> np.ndarray:
+    return hats(age_knots(youngest, oldest))
 
 
 def _fit_medians(basis: np.ndarray, age: np.ndarray, logs: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from saga.forecasters.neural.scales import Scales
 from saga.forecasters.neural.splines import hats
 
 _RATES = (1.0, 0.5, 0.2, 0.0)  # of the running means, from the latest value to the plain mean
+_UNKNOWN = 2 * ZERO
 _HIDDEN_COVARIATES = 0.1
 
 
@@ -49,18 +50,28 @@ class Summary:
 
     def update(self, score: Tensor) -> Tensor:
         """Add a year (NaN: unknown) and return its (..., FEATURES). The first is the anchor."""
-        known, positive = ~score.isnan(), score > ZERO
-        comparable = positive & (self.counts[0, 0] > 0)
-        level = torch.where(positive, score, 0)
-        change = torch.asinh(10 * (level - self.means[0, 0])) / 2 * comparable
-        values = torch.stack([level, 2.0 * (known & ~positive), change.abs()])[:, None]
-        counted = torch.stack([positive, known, comparable])[:, None]
-        self.counts += counted
-        novelty = 1 / self.counts.clamp_min(1)
-        self.means.lerp_(values, torch.maximum(self.rates, novelty) * counted)
-        surprise = torch.asinh(10 * (self.means[0, :1] - self.means[0, 1:3])) / 2
-        extras = [change[None], surprise, 2 * novelty[:2, 0], ~known[None], self.counts[:1, 0] == 0]
+        # Truth values are held as numbers, which a CPU compares and multiplies far faster.
+        score, flags = score.nan_to_num(_UNKNOWN), score.new_empty(3, 1, *score.shape)
+        positive, known, comparable = flags[:, 0]
+        torch.gt(score, ZERO, out=positive)
+        torch.gt(score, _UNKNOWN, out=known)
+        torch.minimum(positive, self.counts[0, 0], out=comparable)
+        level = score.mul_(positive)
+        change = _squashed(level - self.means[0, 0]).mul_(comparable)
+        values = torch.stack([level, (known - positive).mul_(2), change.abs()])[:, None]
+        self.counts += flags
+        novelty = self.counts.clamp_min(1).reciprocal_()
+        self.means.lerp_(values, torch.maximum(self.rates, novelty).mul_(flags))
+        surprise = _squashed(self.means[0, :1] - self.means[0, 1:3])
+        absent = (1 - known)[None], (1 - self.counts[:1, 0]).relu_()
+        extras = [change[None], surprise, 2 * novelty[:2, 0], *absent]
         return torch.cat([self.means.flatten(0, 1), *extras]).movedim(0, -1)
+
+
+def _squashed(change: Tensor) -> Tensor:
+    """asinh(10 x) / 2, several times as fast as PyTorch's own."""
+    size = change.abs().mul_(10)
+    return size.square().add_(1).sqrt_().add_(size).log_().mul_(0.5).copysign_(change)
 
 
 class Smooth(nn.Module):

@@ -8,6 +8,7 @@ meet a shock in almost exactly the expected numbers, at every level of earnings.
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -39,7 +40,7 @@ class Luck:
         undecided = torch.ones_like(standing)
         for row, shift in zip(choices, shifts, strict=True):  # systematic sampling
             uniform = _running_sum(row * undecided).frac_().add_(shift).frac_()
-            undecided *= uniform >= row
+            undecided *= row.le_(uniform)
             row.copy_(uniform)
         choices = torch.empty_like(choices).scatter_(2, order, choices)
 
@@ -47,12 +48,17 @@ class Luck:
         outcome = mixture.outcome(choices)
         mode, below, above = mixture.component(outcome)
         stake = (below + above).log_().add_(mode, alpha=_SLOPE).add_(outcome, alpha=_APART)
-        rank = torch.arange(stake.shape[1], device=stake.device)
-        pairs = ((rank // 2).double() * _GOLDEN).frac().float()
-        levels, own = ((rank % 2 - (pairs + x).frac_()).abs_() for x in (turn, own_turn))
+        levels = _spread(turn, stake.shape[1])
         if between.any():
-            levels = related(levels, own).where(between, levels)
+            levels = related(levels, _spread(own_turn, stake.shape[1])).where(between, levels)
         return cls(choices, torch.empty_like(levels).scatter_(1, _order(stake), levels))
+
+
+def _spread(turn: Tensor, paths: int) -> Tensor:
+    """(N, M) uniforms in opposite pairs, of which any run covers the range evenly."""
+    rank = np.arange(paths)
+    pairs, second = turn.new_tensor(np.array([rank // 2 * _GOLDEN % 1, rank % 2]))
+    return (pairs + turn).frac_().sub_(second).abs_()
 
 
 def _order(keys: Tensor) -> Tensor:
