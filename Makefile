@@ -9,6 +9,7 @@ version_of = $(shell $(1) -c 'import sys; print(*sys.version_info[:2], sep=".")'
 
 run: install
 	$(BIN)/snakemake --cores $(CORES)
+	$(BIN)/python -m saga.study.readme
 
 smoke: install
 	$(BIN)/snakemake --cores $(CORES) --directory runs/smoke --config preset=smoke

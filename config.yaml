@@ -33,7 +33,8 @@ worlds:
     sampling: {paths: 100} # the tables average over people, so few paths suffice
     training: {steps: 1500} # the same for every network; null chooses from the panel's size
     lifetime: {last_age: 64, population: all}
-    evaluation: {subgroups: [area], employer: employer_id, schedules: [sweden-2022, paper]}
+    evaluation:
+      {subgroups: [area], employer: employer_id, schedules: [sweden-2022, paper], far_people: 2700}
     economy:
       growth: 0.015
       # Sweden's income index (inkomstindex) over the consumer price index (KPI), 2022 = 1.
@@ -48,4 +49,5 @@ worlds:
   gkos:
     window: {origin: first}
     economy: {wage_index: {1980: 1, 2030: 1}} # this world has no growth
+    evaluation: {far_people: 3000}
     training: {steps: 1500}

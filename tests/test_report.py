@@ -182,12 +182,17 @@ def test_distributions_hide_an_extreme_earner():
     assert shares[[0, -1]] == pytest.approx([0, 100])
 
 
+def draws(totals, observed, rate, converged=True):
+    """Under a flat tax."""
+    ones, keys = np.ones(len(totals)), person_keys(pd.RangeIndex(len(totals)), 0)
+    arrays = ones, totals, ones, ones, observed, ones, rate * totals[:, None]
+    arrays += rate * observed[:, None], keys, totals.min(axis=1), totals.max(axis=1)
+    return LifetimeDraws(*arrays, *[np.empty(0)] * 6, converged)
+
+
 def test_tax_rates_of_a_flat_tax_are_flat_without_observed_lifetimes(tmp_path):
     totals = np.random.default_rng(0).lognormal(15, 0.5, (200, 8))
-    ones, unseen = np.ones(200), np.full(200, np.nan)
-    taxes = 0.3 * totals[:, None], unseen[:, None]
-    rest = person_keys(pd.RangeIndex(200), 0), totals.min(axis=1), totals.max(axis=1)
-    LifetimeDraws(ones, totals, ones, ones, unseen, unseen, *taxes, *rest).save(tmp_path / "x.npz")
+    draws(totals, np.full(200, np.nan), 0.3).save(tmp_path / "x.npz")
     config = load_config({"evaluation": {"schedules": ["paper"]}})
     runs = [Run(config, {"lifetime": tmp_path / "x.npz"}, "gkos")]
     (line,) = import_module("saga.study.figures.tax_rates").draw(runs).axes[0].lines
@@ -196,12 +201,10 @@ def test_tax_rates_of_a_flat_tax_are_flat_without_observed_lifetimes(tmp_path):
 
 @pytest.mark.parametrize("name", ["lifetime", "tax"])
 def test_a_model_that_had_not_converged_is_marked_in_its_heading(name, tmp_path):
-    totals, ones = np.random.default_rng(0).lognormal(15, 0.5, (50, 8)), np.ones(50)
-    arrays = ones, totals, ones, ones, totals[:, 0], ones, totals[:, None] / 3, totals[:, :1] / 3
-    arrays += person_keys(pd.RangeIndex(50), 0), totals.min(axis=1), totals.max(axis=1)
+    totals = np.random.default_rng(0).lognormal(15, 0.5, (50, 8))
     config, runs = load_config({"evaluation": {"schedules": ["paper"]}}), []
     for model in ("ar1", "saga"):
-        LifetimeDraws(*arrays, converged=model == "ar1").save(file := tmp_path / f"{model}.npz")
+        draws(totals, totals[:, 0], 0.3, model == "ar1").save(file := tmp_path / f"{model}.npz")
         runs.append(Run(config, {"lifetime": file}, model))
     table = import_module(f"saga.study.tables.{name}").build(runs)
     _, tex, md = render(tmp_path, name, table)

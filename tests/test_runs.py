@@ -1,6 +1,5 @@
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,6 @@ from saga.study.in_money import InMoney
 from saga.study.placebos import Placebo
 from saga.study.placebos.sampling import Shown
 from saga.study.placebos.training import trained_blind
-from saga.study.run import Run
 from saga.study.workflow.job import Job
 from saga.study.workflow.plan import Plan
 from saga.study.workflow.steps.fit import fit
@@ -121,11 +119,3 @@ def test_a_stored_model_that_was_trained_blind_is_refused(tmp_path):
     file.write_text(json.dumps(manifest))
     with pytest.raises(saga.SagaError, match="trained with its inputs hidden"):
         saga.load(file.parent)
-
-
-def test_a_run_can_count_only_the_forecasts_that_pass_through_a_year(tmp_path):
-    origins = [1998, 1999, 2008, 2009]
-    scores = pd.DataFrame({"person_id": origins, "origin": origins, "horizon": 10})
-    scores.to_parquet(tmp_path / "scores")
-    run = Run(load_config(), {"score": tmp_path / "scores"})
-    assert replace(run, through=2009).scores().index.tolist() == [1999, 2008]

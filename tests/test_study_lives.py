@@ -1,5 +1,7 @@
 """The workflow's lifetime and tax tables are what a user gets for the same people."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from saga.lives.population import Tally, metrics
 from saga.study.figures import lifetime_distribution, tax_rates
 from saga.study.lifetimes import LifetimeDraws
 from saga.study.run import Run
+from saga.study.tables import careers as careers_table
 from saga.study.tables import lifetime as lifetime_table
 from saga.study.tables import tax as tax_table
 from saga.study.workflow.job import Job
@@ -42,10 +45,11 @@ def study(simulate, tmp_path_factory):
     }
     inputs = {name: str(folder / name) for name in ("data", "fit", "imputer")}
     inputs["lifetime"], config = str(folder / "lifetime.npz"), load_config(settings)
+    about = {"calibrated": True, "discount_rates": [0.03]}
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         for name, step in {"fit": fit, "imputer": imputer, "lifetime": lifetime}.items():
-            job = Job(settings=needed_by(name, config), inputs=inputs)
+            job = Job(settings=needed_by(name, config), inputs=inputs, about=about)
             step(job, job.paths[name])
     run = Run(config, job.paths, "ar1")
     return run, run.fitted_model(), frame[frame["person_id"].isin(run.sets["test"].ids)]
@@ -62,7 +66,8 @@ def assert_same(ours, users):
 
 def test_the_lifetime_table_is_the_users(study):
     run, model, frame = study
-    table, forecast = lifetime_table.build([run]), model.forecast(frame, pooled=True)
+    table = lifetime_table.build([run, replace(run, calibrated=True)])
+    forecast = model.forecast(frame, pooled=True)
     tally = Tally.of(forecast.lives(), lambda x: {"sum": x.present_value()}, run.config.seed)
     chosen = {"mean": metrics.mean("sum"), "gini": metrics.gini("sum")}
     chosen["p90"] = metrics.quantile("sum", 0.9)
@@ -104,3 +109,25 @@ def test_the_figures_rank_the_same_lifetimes(study):
     assert shares == pytest.approx(100 * expected / ranked.sum(), rel=1e-5)
     rates = tax_rates.draw([run]).axes[0].lines[0].get_ydata()
     assert 0 < rates[0] < rates[-1] < 30
+
+
+def test_another_discount_rate_needs_no_new_lives(study):
+    run, model, frame = study
+    users = model.forecast(frame, config={"lifetime": {"discount_rate": 0.03}}).lifetime
+    means = users.set_index("person_id").loc[run.sets["test"].ids, "mean"]
+    totals = LifetimeDraws.load(run.files["lifetime"]).totals_by_rate[:, 0]
+    assert totals.mean(axis=1) == pytest.approx(means.to_numpy(), rel=1e-5)
+
+
+def test_careers_are_the_years_after_the_origin(study):
+    run, model, frame = study
+    ids, draws = run.sets["test"].ids, LifetimeDraws.load(run.files["lifetime"])
+    wide = frame.pivot(index="person_id", columns="year", values="earnings")
+    real = wide.reindex(index=ids, columns=range(2009, 2029))
+    np.testing.assert_allclose(draws.observed_careers, real, rtol=1e-6)
+    users = model.forecast(frame).careers.query("path == 0 and year == 2009")
+    first = users.set_index("person_id").loc[ids, "earnings"]
+    np.testing.assert_allclose(draws.careers[:, 0, 0], first, rtol=1e-6)
+    table = careers_table.build([run]).query("model == 'observed' and metric == 'zero_share'")
+    weight = draws.weight[:, None] * real.notna()
+    assert table["value"].item() == pytest.approx(np.average(real == 0, weights=weight))

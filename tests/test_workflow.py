@@ -14,6 +14,7 @@ from PIL import Image
 
 import saga
 from saga.config.yaml_files import yaml_text
+from saga.study.readme import results
 from saga.study.workflow.settings import Settings
 from saga.synthetic.register import CATEGORICAL, CONTINUOUS
 from saga.synthetic.register.economy import WAGE_LEVEL
@@ -24,8 +25,12 @@ TABLES = {
     *("sample", "synthetic_moments", "accuracy", "diebold_mariano", "coverage", "lifetime"),
     *("tax", "ablations", "robustness", "heterogeneity", "placebo", "null_world", "mirror"),
     *("calibration_sensitivity", "conformal_stress", "gkos_parameters", "compute", "claims"),
+    "careers",
 }
-LIFETIMES = {f"lifetime/{name}" for name in ("saga_plus", "saga", "gkos", "ar1", "oracle")}
+LIFETIMES = {
+    *(f"lifetime/{name}-population" for name in ("saga_plus", "saga", "gkos", "ar1", "oracle")),
+    *("lifetime/saga-population-seed2", "lifetime/saga_plus"),
+}
 REPORT = {"report/report"}
 
 
@@ -82,10 +87,20 @@ def test_every_variant_of_the_paper_is_there_and_differs_from_the_full_model(smo
     crps = table(smoke, "ablations").query("metric == 'crps' and scale == 'paper'")
     crps = crps.query("model == 'saga'").set_index("variant")["value"]
     assert crps[["full", "seed2", *(f"A{k}" for k in range(1, 14))]].nunique() == 15
-    gains = table(smoke, "robustness").query("metric == 'crps_gain'").set_index("variant")["value"]
+    rows = table(smoke, "robustness").query("metric == 'crps_gain'")
     checks = ["R1", "R2", "R5a", "R5b", "R5c", "R6", "R7", "R8", "R9", "cut_off"]
-    assert gains[["full", *checks]].nunique() == 11
-    assert gains["R4"] == gains["full"]
+    gains = rows.pivot(index="variant", columns=["model", "scale"], values="seed_1")
+    assert gains.loc[["full", *checks]].nunique().tolist() == [11] * 6
+    assert gains.loc["R4"].equals(gains.loc["full"])
+
+
+def test_the_headline_has_every_seed_and_the_result_without_look_ahead(smoke):
+    rows = table(smoke, "accuracy").query("model == 'saga' and metric == 'cut_off_crps_gain'")
+    assert rows["value"].to_numpy() == pytest.approx(rows[["seed_1", "seed_2"]].mean(axis=1))
+    claims = table(smoke, "claims").set_index("metric")["seeds_in_range"]
+    assert claims[["crps_gkos_10", "gini_level", "tax_rate_closer"]].str.endswith("of 2").all()
+    assert results(smoke / "paper_tables").count("without look-ahead") == 2
+    assert "Without look-ahead" in (smoke / "paper_tables/report.html").read_text("utf-8")
 
 
 def test_long_horizons_are_scored_on_sealed_years_but_never_calibrated_on_them(smoke):
@@ -116,9 +131,9 @@ def test_each_model_that_draws_lifetimes_shares_one_imputer(smoke):
 def test_a_changed_setting_reruns_what_depends_on_it_and_nothing_else(smoke):
     assert planned(smoke) == planned(smoke, config=["compute={gpus: 1}"]) == set()
     assert planned(smoke, config=["lifetime={discount_rate: 0.04}"]) == {
-        *(LIFETIMES | tables("lifetime", "tax", "mirror", "claims") | REPORT),
+        *(LIFETIMES | tables("lifetime", "tax", "careers", "robustness", "mirror", "claims")),
         *("release/release", "figure/lifetime_distribution", "figure/tax_rates"),
-        "figure/fan_charts",
+        *("figure/fan_charts", *REPORT),
     }
     refitted = {job for job in planned(smoke, config=["gbt={max_trees: 9}"]) if "fit/" in job}
     assert refitted == {"fit/gbt", "fit/gbt_two_part"}
@@ -141,9 +156,9 @@ def test_an_upgraded_library_reruns_what_computes_with_it(smoke, tmp_path):
         ("study/tables/placebo.py", tables("placebo", "claims") | REPORT),
         (
             "forecasters/ar1/estimation.py",
-            {"fit/ar1", "calibrate/ar1", "score/ar1", "lifetime/ar1", *REPORT}
+            {"fit/ar1", "calibrate/ar1", "score/ar1", "lifetime/ar1-population", *REPORT}
             | tables("accuracy", "coverage", "diebold_mariano", "lifetime", "tax")
-            | tables("compute", "claims")
+            | tables("careers", "compute", "claims")
             | {f"figure/{x}" for x in ("crps_by_horizon", "calibration", "tax_rates")}
             | {"figure/lifetime_distribution"},
         ),
@@ -165,7 +180,7 @@ def test_a_committed_table_is_recomputed_from_only_what_it_needs(smoke, tmp_path
 
 
 def test_a_table_built_on_one_core_through_three_kills_equals_the_clean_one(smoke, tmp_path):
-    target = "paper_tables/placebo.csv"
+    target = "paper_tables/heterogeneity.csv"
     for step in ("data", "fit", "score"):
         process = subprocess.Popen(
             command(tmp_path, target, cores=1), stderr=subprocess.DEVNULL, start_new_session=True
@@ -226,8 +241,9 @@ def test_own_panel_gets_its_tables_with_reasons_and_follows_its_input_files(own_
     with (tmp_path / "tax.yaml").open("a") as file:
         file.write("# changed\n")
     assert planned(tmp_path, *own_panel) == {
-        *("lifetime/saga_plus", "lifetime/ar1", "figure/lifetime_distribution", "figure/tax_rates"),
-        *(tables("lifetime", "tax", "claims") | REPORT),
+        *("lifetime/saga_plus", "lifetime/saga_plus-population", "lifetime/ar1-population"),
+        *("figure/lifetime_distribution", "figure/tax_rates"),
+        *(tables("lifetime", "tax", "careers", "claims") | REPORT),
     }
     with (tmp_path / "own.csv").open("a") as file:
         file.write("\n")
@@ -261,7 +277,8 @@ def test_a_relative_panel_path_starts_where_the_command_is_typed(own_panel, tmp_
 
 def test_schedules_are_found_and_checked_before_any_job(own_panel, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert "lifetime/ar1" in planned(tmp_path / "elsewhere", "paper_tables/tax.md", *own_panel)
+    jobs = planned(tmp_path / "elsewhere", "paper_tables/tax.md", *own_panel)
+    assert "lifetime/ar1-population" in jobs
     mistyped = ["evaluation={schedules: [sweden-22]}"]
     assert "did you mean 'sweden-2022'?" in run(tmp_path, config=mistyped, check=False)
 
@@ -279,7 +296,13 @@ def test_a_baseline_is_fitted_with_the_survey_weights(simulate, tmp_path):
 
 def test_the_paper_preset_plans(tmp_path):
     jobs = planned(tmp_path, config=["preset=paper"])
-    assert {"fit/saga-seed5", "fit/gkos-seed5", "fit/saga-A13", *tables(*TABLES)} <= jobs
+    assert {
+        "fit/saga-seed5",
+        "fit/gkos-seed5",
+        "fit/saga_plus-seed5",
+        "fit/saga-A13",
+        *tables(*TABLES),
+    } <= jobs
 
 
 def test_only_jobs_that_run_a_network_request_gpus(tmp_path):

@@ -4,27 +4,28 @@
 
 models:
   saga: {calibration: {score: paper}}
-  oracle: {sampling: {paths: 500}}
 
 # like: start from another variant      config: settings to change
 # without, only: covariates to drop or keep      width: factor on model.width
 # focus: score only h = 10, or the nearest horizon      paths: at most this many
 # where: score only these people      needs_register: skipped on other panels
-# through: score only forecasts whose years include this one
+# on_register: settings to change on the synthetic register alone
+# calibrated: with conformal intervals; a lifetime without them has evaluation.lifetime_paths
+# discount_rate: read the lifetime sums at this rate      against: the variant to compare with
 # placebo: `shuffle` years or people, show only the last `years`, or `hide_earnings`
 variants:
   base: {calibrated: true}
   calibration_people: {focus: true, config: {evaluation: {people: calibration}}}
   gkos_world:
     needs_register: true
+    paths: 100
     config: {synthetic: {world: gkos}, evaluation: {horizons: [1, 5, 10, 20]}}
-  gkos_world_few_paths: {like: gkos_world, paths: 100}
+  population: {}
+  last_origin: # as `saga fit` does by default
+    calibrated: true
+    config: {window: {origin: last}, split: {cohorts: null, rules: origin, look_ahead: true}}
 
-  full: {title: Full model, focus: true, paths: 50}
-  seed2: {title: Second seed, like: full, config: {model: {replicate: 1}}}
-  seed3: {title: Third seed, like: full, config: {model: {replicate: 2}}}
-  seed4: {title: Fourth seed, like: full, config: {model: {replicate: 3}}}
-  seed5: {title: Fifth seed, like: full, config: {model: {replicate: 4}}}
+  full: {title: Full model, focus: true, paths: 40}
 
   A1: {title: No occupation or industry, like: full, without: [occupation, industry]}
   A2:
@@ -46,6 +47,8 @@ variants:
     like: full
     config: {model: {name: gkos}, evaluation: {recalibrate: true}}
   A13: {title: Mixture head, like: full, config: {model: {head: mixture}}}
+  earnings_alone: {title: Earnings and age alone, like: full, only: []}
+  one_layer: {title: One layer, like: full, config: {model: {layers: 1}}}
 
   R1:
     title: Trained on cohorts 1965-79
@@ -60,9 +63,9 @@ variants:
     needs_register: true
     calibrated: true
     config: {split: {cohorts: {calibration: [1982, 1982]}}}
-  R5a: {title: "Lifetime sum, discounted at 0%", paths: 25, config: {lifetime: {discount_rate: 0}}}
-  R5b: {title: "Lifetime sum, discounted at 1%", paths: 25, config: {lifetime: {discount_rate: 0.01}}}
-  R5c: {title: "Lifetime sum, discounted at 3%", paths: 25, config: {lifetime: {discount_rate: 0.03}}}
+  R5a: {title: "Lifetime sum, discounted at 0%", discount_rate: 0}
+  R5b: {title: "Lifetime sum, discounted at 1%", discount_rate: 0.01}
+  R5c: {title: "Lifetime sum, discounted at 3%", discount_rate: 0.03}
   R6:
     title: HICP deflator (unverified series), wage level from the panel
     like: full
@@ -91,17 +94,30 @@ variants:
     title: Only features that the PSID has
     like: full
     without: [occupation, employers, employer_size, employer_mean_pay]
-  R9: {title: Forecast years include 2009, like: full, through: 2009}
-  cut_off:
-    title: No year after the first test origin is used in the fit
+  R9:
+    title: The recession year 2009, forecast from 2008
     like: full
+    config: {evaluation: {origin: 2008, horizons: [1]}}
+  with_employer:
+    title: People who had an employer in the window
+    like: full
+    where: {employer changes: ["0 or 1", "2 or 3", "4 or more"]}
+  cut_off: # with the paths of `base`, since it stands beside the headline
+    title: No look-ahead
+    focus: true
     config: {split: {look_ahead: false}, economy: {wage_index: null, growth: null}}
 
   shuffled_years:
     {title: Years shuffled within a person, like: full, placebo: {shuffle: years}}
   shuffled_people:
     {title: Windows swapped between people, like: full, placebo: {shuffle: people}}
-  five_years: {title: Five-year window, like: full, placebo: {years: 5}}
+  # The register's first windows start at 16, so their first five years say little.
+  later:
+    title: Full model, at the five-year window's origin
+    like: full
+    against: later
+    on_register: {evaluation: {origin: 2022}}
+  five_years: {title: Five-year window, like: later, placebo: {years: 5}}
   demographics:
     title: Fixed demographics only
     like: full
@@ -109,19 +125,28 @@ variants:
     placebo: {hide_earnings: true}
 
 # What each table and figure reads, in order of priority. `all` stands for evaluation.models, and
-# `own` for model.name. The step `model` gives a run's data and fit.
+# `own` for model.name. The step `model` gives a run's data and fit. The models under `seeds` are
+# run with each of their evaluation.replicates.
 tables:
   accuracy:
-    needs: [{step: score, models: [all, oracle]}]
+    needs:
+      - {step: score, models: [all, oracle], seeds: [all]}
+      - {step: score, models: &compared [saga_plus, saga, gkos], variants: [cut_off],
+         seeds: &main [saga_plus, saga]}
   coverage:
-    needs: [{step: score, models: [all]}]
+    needs:
+      - {step: score, models: [all]}
+      - {step: score, models: [own], variants: [last_origin]}
   diebold_mariano:
-    needs: [{step: score, models: [all]}]
+    needs: [{step: score, models: [all], seeds: [all]}]
+  careers:
+    needs: &lifetimes
+      - &lives {step: lifetime, models: [saga_plus, saga, gkos, ar1, oracle], variants: [population]}
   lifetime:
-    needs: &lifetimes [{step: lifetime, models: [saga_plus, saga, gkos, ar1, oracle]}]
+    needs: [{<<: *lives, seeds: [all]}, {step: lifetime, models: [own]}]
   tax:
     requires: [schedules]
-    needs: *lifetimes
+    needs: [{<<: *lives, seeds: [all]}]
   sample:
     needs: [{step: data, models: [own]}]
   synthetic_moments:
@@ -129,35 +154,37 @@ tables:
     needs: [{step: data, models: [own]}]
   heterogeneity:
     requires: [gkos]
-    needs: [{step: score, models: [gkos, saga_plus, saga]}]
+    needs: [{step: score, models: [gkos, saga_plus, saga], seeds: [all]}]
   gkos_parameters:
     requires: [gkos]
     needs: [{step: fit, models: [gkos], variants: [base, gkos_world]}]
   null_world:
     requires: [register]
-    needs:
-      - {step: score, models: [true_gkos, saga_plus, gkos], variants: [gkos_world]}
-      - {step: score, models: [saga], variants: [gkos_world_few_paths]}
+    needs: [{step: score, models: [true_gkos, saga_plus, gkos, saga], variants: [gkos_world]}]
   ablations:
-    requires: [saga]
     needs:
-      - {step: score, models: [saga, gkos], variants: [full, seed2, seed3, seed4, seed5]}
+      - {step: score, models: *compared, variants: [full], seeds: *main}
+      - {step: score, models: [saga_plus], variants: [earnings_alone, A1, A7, one_layer]}
       - step: score
         models: [saga]
         variants: [A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13]
   robustness:
-    requires: [saga, gkos]
-    needs:
-      - {step: score, models: [saga, gkos], variants: [full, R1, R2, R3, R4]}
-      - {step: lifetime, models: [saga, gkos], variants: [R5a, R5b, R5c]}
-      - {step: score, models: [saga, gkos], variants: [R6, R7, R8, R9, cut_off]}
+    requires: [gkos]
+    needs: # with every seed wherever that costs no further job
+      - {step: score, models: *compared, variants: [full, cut_off, with_employer], seeds: *main}
+      - {step: score, models: *compared, variants: [R1]}
+      - {step: score, models: *compared, variants: [R2, R3], seeds: *main}
+      - {step: score, models: *compared, variants: [R4]}
+      - {step: lifetime, models: *compared, variants: [R5a, R5b, R5c], seeds: [all]}
+      - {step: score, models: *compared, variants: [R6, R7, R8, R9]}
+      - {step: score, models: [saga_plus, gkos], variants: [earnings_alone]}
   placebo:
-    requires: [saga, gkos]
+    requires: [gkos]
     needs:
-      - {step: score, models: [gkos], variants: [full]}
+      - {step: score, models: [gkos], variants: [full, later]}
       - step: score
-        models: [saga]
-        variants: [full, shuffled_years, shuffled_people, five_years, demographics]
+        models: *main
+        variants: [full, shuffled_years, shuffled_people, demographics, later, five_years]
   calibration_sensitivity:
     needs: [{step: score, models: [saga, saga_plus], variants: [calibration_people, base]}]
   conformal_stress:

@@ -10,9 +10,14 @@ training:
   learning_rate: 3.0e-4
   weight_decay: 0.01
   warmup_steps: 2000
+  decay: cosine
   validate_every: 5000
   patience: 20
 gkos: {bootstrap: 1000}
 sampling: {paths: 500}
 gbt: {examples: 2000000, max_trees: 5000}
-evaluation: {replicates: {saga: 5, gkos: 5}, mirror_people: 500000}
+evaluation:
+  replicates: {saga_plus: 5, saga: 5, lstm: 5, mlp: 5, gbt: 5, gbt_two_part: 5, gkos: 5}
+  far_people: null
+  lifetime_paths: 500
+  mirror_people: 500000

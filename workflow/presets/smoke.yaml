@@ -3,6 +3,6 @@ synthetic: {train: 1000, calibration: 240, test: 240, holdout: 100, gkos_people:
 model: {width: 16, layers: 1, heads: 2}
 training: {steps: 40, batch_size: 32, validate_every: 10}
 gkos: {bootstrap: 50, max_iterations: 2, particles: 16}
-sampling: {paths: 40}
+sampling: {paths: 20}
 gbt: {examples: 1000, max_trees: 10}
-evaluation: {replicates: {saga: 2}}
+evaluation: {replicates: {saga: 2}, far_people: 120, lifetime_paths: 8, mirror_people: 500}

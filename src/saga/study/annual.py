@@ -10,23 +10,33 @@ import pandas as pd
 from saga.backtesting.scoring import LOSSES, SCALES, losses_on_all_scales
 from saga.calibration.annual import Calibration
 from saga.conformal.scores import SCORES
-from saga.conformal.thresholds import LEVELS, quintile, quintile_edges
+from saga.conformal.thresholds import LEVELS, Cell, Thresholds, quintile, quintile_edges
 from saga.forecasters.predictor import Block, Predictor
 from saga.panel.data import Panel
-from saga.panel.selection import backtests
+from saga.panel.selection import Selection, backtests
 from saga.scales import paper_scale
 from saga.study.recalibration import recalibrate
 
 _ROUNDING = 1e-6  # an outcome on the edge of an interval is inside it
+_VARIANTS = ("raw", "pooled", *SCORES)
 _COLUMNS = [
     *("person_id", "origin", "horizon", "birth_year", "weight", "income", "outcome"),
     *(f"{scale}.{loss}" for scale, loss in product(SCALES, LOSSES)),
     *(f"{name}.score_90" for name in SCORES),
     *(
         f"{variant}.{measure}_{level * 100:.0f}"
-        for variant, measure, level in product(["raw", *SCORES], ["covered", "width"], LEVELS)
+        for variant, measure, level in product(_VARIANTS, ["covered", "width"], LEVELS)
     ),
 ]
+
+
+def pooled(calibration: Calibration) -> Calibration:
+    """As in the paper: one threshold for everyone, in place of one for each group and income."""
+    thresholds = {
+        horizon: Thresholds(**dict(x) | {"labels": None, "cells": [Cell(values=x.pooled)]})
+        for horizon, x in calibration.thresholds["paper"].items()
+    }
+    return Calibration(scope=calibration.scope, thresholds={"paper": thresholds})
 
 
 @dataclass(frozen=True)
@@ -40,14 +50,13 @@ class Scorer:
         """One row for each person and horizon with a known outcome.
 
         Columns are `SCALE.LOSS`, `VARIANT.covered_LEVEL` and `VARIANT.width_LEVEL` (a variant is
-        `raw` or a conformal score; NaN if not calibrated), and labels under `group.`.
+        `raw`, a conformal score, or the paper's with one `pooled` threshold; NaN if not
+        calibrated), and labels under `group.`.
         """
-        config = self.predictor.config
         usual = float(np.median(people.earnings[people.earnings > 0]))
-        tests = backtests(people, config.window, config.evaluation.horizons, self.truth)
         rows = [
             frame
-            for selection, horizons in tests
+            for selection, horizons in self._forecasts(people)
             for block in self.predictor.blocks(selection, int(horizons.max()), "scoring")
             for frame in self._rows(block, horizons, usual)
         ]
@@ -57,6 +66,19 @@ class Scorer:
         fifth = income.transform(lambda values: quintile(values, quintile_edges(values)))
         scores["group.income quintile"] = fifth.astype(int).astype(str)
         return scores.assign(converged=self.predictor.sampler.converged)
+
+    def _forecasts(self, people: Panel) -> Iterator[tuple[Selection, np.ndarray]]:
+        """Everyone at the near horizons, and at most `far_people` at all of them."""
+        window, evaluation = self.predictor.config.window, self.predictor.config.evaluation
+        window = window.model_copy(update={"origin": evaluation.origin or window.origin})
+        for selection, horizons in backtests(people, window, evaluation.horizons, self.truth):
+            near, panel = horizons[horizons <= evaluation.focus], selection.panel
+            if not evaluation.far_people or len(near) == len(horizons):
+                yield selection, horizons
+                continue
+            yield (far := selection.thinned(evaluation.far_people)), horizons
+            if len(near) and (rest := ~panel.ids.isin(far.panel.ids)).any():
+                yield Selection(panel.take(rest), selection.origin[rest]), near
 
     def _rows(self, block: Block, horizons: np.ndarray, usual: float) -> Iterator[pd.DataFrame]:
         draws = self.predictor.marginals(block, horizons)
@@ -101,6 +123,8 @@ class Scorer:
         variants = {"raw": Calibration().intervals("paper", block, horizons, draws)}
         for name in self.calibration.thresholds:
             variants[name] = self.calibration.intervals(name, block, horizons, draws)
+        if "paper" in variants:
+            variants["pooled"] = pooled(self.calibration).intervals("paper", block, horizons, draws)
         for variant, found in variants.items():
             blank = np.where(~found.calibrated & (variant != "raw"), np.nan, 0)
             for level, lower, upper in zip(LEVELS, found.lower, found.upper, strict=True):

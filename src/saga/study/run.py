@@ -1,5 +1,6 @@
 """One model under one variant: its settings, and the files that its steps have written."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
@@ -18,6 +19,8 @@ from saga.study.in_money import InMoney
 from saga.study.placebos import Placebo
 from saga.study.placebos.sampling import Shown
 from saga.study.references import REFERENCES
+lazy from saga.calibration.annual import Calibration
+lazy from saga.calibration.sums import SumCalibration
 lazy from saga.lives.past import Imputer
 lazy from saga.model import Model
 
@@ -30,7 +33,10 @@ class Run:
     variant: str = ""
     title: str = ""  # of the variant
     where: dict[str, list[str]] = field(default_factory=dict)  # labels of the people who count
-    through: int | None = None  # a year that a forecast must pass through to count
+    replicate: int = 0  # which of the model's seeds
+    calibrated: bool = False
+    against: str = ""  # the variant to compare with, if not the full model
+    discount_rates: Sequence[float] = ()  # of lifetime sums, besides the config's
     placebo: Placebo = field(default_factory=Placebo)
     data: str = ""  # says what the panel is
     skipped: str = ""  # why the run has no files
@@ -82,19 +88,19 @@ class Run:
             InMoney(truth, economy, config.economy.growth), economy, train, config
         )
 
-    def fitted_model(self, years: bool = False) -> Model:
+    def fitted_model(self, sums: bool = True, years: bool = False) -> Model:
         """What `saga.fit` gives on this run's sets, in the steps `lifetime` and `release`.
 
-        Its `forecast` takes a panel from `people`. Sums are calibrated here, and single `years`
-        only on request, since they cost as much again.
+        Its `forecast` takes a panel from `people`. Calibrating `sums` or single `years` costs
+        about as much as the forecast, so a step asks for what it reads.
         """
         imputer = Imputer.load(self.files["imputer"], self.config)
+        if not (sums or years):
+            return Model(self.predictor(), Calibration(), SumCalibration(), imputer)
         return Model.calibrated(self.predictor(), imputer, self.sets["calibration"], years)
 
     def scores(self, horizon: int | None = None) -> pd.DataFrame:
-        """The rows of `score_people` at a horizon, by default the focus, indexed by person."""
+        """The rows of `Scorer.score` at a horizon, by default the focus, indexed by person."""
         scores = pd.read_parquet(self.files["score"])
         scores = scores[scores["horizon"] == (horizon or self.config.evaluation.focus)]
-        if self.through:
-            scores = scores[(self.through - scores["origin"]).between(1, scores["horizon"])]
         return scores.set_index("person_id")

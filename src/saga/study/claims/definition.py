@@ -29,7 +29,8 @@ class Claim(Section):
     within: float | None = None
     """The paper says that the quantity lies this close to `centre`; by default, above it."""
     fits: int = 0
-    """Separately trained networks in the comparison. Each adds the variance between seeds."""
+    """Random fits in the comparison. A cell with several seeds holds the spread of one of them,
+    and each other adds the variance between SAGA's seeds in the ablations."""
     ablation: bool = False
     """One fit against the mean over seeds. Without their spread it cannot be tested."""
     calibrated: bool = False

@@ -13,6 +13,7 @@ UNTESTABLE = "not testable on this data"
 VERDICTS = (SAME, UNDECIDED, REVERSED, UNTESTABLE)
 
 _ALPHA = 0.05
+_WORST_FIRST = (REVERSED, UNTESTABLE, UNDECIDED, SAME)
 
 
 @dataclass(frozen=True)
@@ -29,15 +30,41 @@ class Estimate:
         return self.value - margin, self.value + margin
 
 
-def verdict(estimates: Sequence[Estimate], low: float, high: float) -> str:
+@dataclass(frozen=True)
+class Judgement:
+    """A verdict with the cell that decides it, whose interval alone gives the same verdict."""
+
+    verdict: str
+    cell: int
+    interval: tuple[float, float]
+    widened: bool = False  # for the number of cells
+
+
+def _alone(interval: tuple[float, float], low: float, high: float) -> str:
+    start, end = interval
+    if end < low or start > high:
+        return REVERSED
+    if low < start and end < high:
+        return SAME
+    return UNTESTABLE if end - start >= high - low else UNDECIDED
+
+
+def judgement(estimates: Sequence[Estimate], low: float, high: float) -> Judgement:
     """Judge the claim that every one of these quantities lies between `low` and `high`.
 
-    One interval outside the range reverses the claim, so those are widened for their number.
+    One interval outside the range reverses the claim, so it must stay outside when widened for
+    their number. One that is wider than the range could never bear the claim out.
     """
-    if not estimates:
-        return UNTESTABLE
-    widened = (estimate.interval(_ALPHA / len(estimates)) for estimate in estimates)
-    if any(end < low or start > high for start, end in widened):
-        return REVERSED
-    inside = all(low < start and end < high for start, end in map(Estimate.interval, estimates))
-    return SAME if inside else UNDECIDED
+    found = []
+    for cell, estimate in enumerate(estimates):
+        interval = estimate.interval()
+        if _alone(interval, low, high) == REVERSED and len(estimates) > 1:
+            interval = estimate.interval(_ALPHA / len(estimates))
+        widened = interval != estimate.interval()
+        found.append(Judgement(_alone(interval, low, high), cell, interval, widened))
+
+    def credit(x: Judgement) -> tuple[int, float]:
+        value = estimates[x.cell].value
+        return _WORST_FIRST.index(x.verdict), min(value - low, high - value)
+
+    return min(found, key=credit)

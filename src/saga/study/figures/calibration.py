@@ -12,7 +12,7 @@ from saga.report.charts import canvas, legend_below, say_if_empty
 from saga.study.figures import known_rows, look, nothing
 from saga.study.run import Run
 
-_VARIANTS = {"raw": "Raw", "calibrated": "Calibrated", "paper_score": "Paper's score"}
+_VARIANTS = {"raw": "Raw", "calibrated": "Calibrated", "pooled": "Paper's, pooled"}
 _MOST_GROUPS = 30
 _MOST_MODELS = 3
 _NONE = "Not calibrated"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from saga.report.content import Finding
 from saga.study.claims.definition import select
-from saga.study.claims.verdicts import REVERSED, SAME, VERDICTS, Estimate, verdict
+from saga.study.claims.verdicts import REVERSED, VERDICTS
 from saga.study.names import model_name
 from saga.study.printing.layouts import skip_reason, table_titles
 from saga.study.printing.views import focus
@@ -16,6 +16,7 @@ from saga.study.printing.views import focus
 type Tables = Mapping[str, pd.DataFrame]
 
 _REFERENCES = ("oracle", "observed")
+_SCALES = {"paper": "on the paper's scale", "positive": "on positive earnings", "money": "in money"}
 
 
 def findings(tables: Tables, undrawn: Mapping[str, str]) -> list[Finding]:
@@ -23,6 +24,7 @@ def findings(tables: Tables, undrawn: Mapping[str, str]) -> list[Finding]:
     found = [
         Finding("Most accurate", "accuracy", list(_best(tables))),
         Finding("Against GKOS", "diebold_mariano", list(_against_gkos(tables))),
+        Finding("Without look-ahead", "accuracy", list(_without_look_ahead(tables))),
         Finding("Coverage", "coverage", list(_coverage(tables))),
         Finding("Lifetime earnings", "lifetime", list(_lifetime(tables))),
         Finding("The paper's claims", "claims", list(_claims(tables))),
@@ -76,13 +78,32 @@ def _against_gkos(tables: Tables) -> Iterator[str]:
             f"At h = {row['horizon']}, the CRPS of {model_name(model)} is {abs(row['value']):.1f}% "
             f"{side} that of GKOS (standard error {row['se']:.1f})."
         )
-        counts = Counter(
-            verdict([Estimate(x.value, x.se)], 0, float("inf")) for x in rows.itertuples()
+        tests = _known(
+            tables, "diebold_mariano", model=model, variant="gkos", metric="crps_statistic"
         )
+        clear = tests.loc[tests["p"] < 0.05, "value"]
         yield (
-            f"With the fits as given, it is significantly better at {counts[SAME]} of "
-            f"{len(rows)} horizons and significantly worse at {counts[REVERSED]}."
+            f"It is significantly better at {(clear > 0).sum()} of {len(rows)} horizons and "
+            f"significantly worse at {(clear < 0).sum()}."
         )
+        employed = _known(tables, "heterogeneity", model=model, group="with an employer: all")
+        for gain in employed.itertuples():
+            yield f"Without the people who had no employer, its gain is {gain.value:.1f}%."
+
+
+def _without_look_ahead(tables: Tables) -> Iterator[str]:
+    rows = _known(tables, "accuracy", metric=["crps_gain", "cut_off_crps_gain"])
+    if (cut_off := select(rows, {"metric": "cut_off_crps_gain"})).empty:
+        return
+    yield "Those fits have seen the economy of the years that they forecast; a real one has not."
+    headline = select(rows, {"metric": "crps_gain"}).set_index(["model", "scale"])["value"]
+    for model, own in cut_off.groupby("model", sort=False):
+        changes = _join(
+            f"from {headline[model, x.scale]:.1f}% to {x.value:.1f}% (standard error {x.se:.1f}) "
+            f"{_SCALES[str(x.scale)]}"
+            for x in own.itertuples()
+        )
+        yield f"Without it, the gain of {model_name(str(model))} over GKOS goes {changes}."
 
 
 def _coverage(tables: Tables) -> Iterator[str]:
@@ -93,7 +114,7 @@ def _coverage(tables: Tables) -> Iterator[str]:
     for model in [m for m in models if m in ("saga_plus", "saga")] or models[:1]:
         variant, how = ("calibrated", "calibration")
         if model == "saga":
-            variant, how = "paper_score", "the paper's calibration"
+            variant, how = "pooled", "the paper's calibration"
         own = select(rows, {"model": model, "variant": variant})
         if own.empty:
             yield f"No interval of {model_name(model)} could be calibrated."
@@ -152,11 +173,8 @@ def _convergence(tables: Tables) -> Iterator[str]:
     checked = [name for name in fitted if name in tables and "converged" in tables[name]]
     for name in checked:
         for row in select(tables[name], {"converged": False}).to_dict("records"):
-            fits[name].append(
-                row["variant"]
-                if "title" in row and row["model"] == "saga"
-                else model_name(row["model"])
-            )
+            variant = f" {row['variant']}" if "title" in row else ""
+            fits[name].append(model_name(row["model"]) + variant)
     if fits:
         yield "Some fits were still improving when they ended, which may understate those models."
         for name, labels in fits.items():
@@ -173,7 +191,7 @@ def _left_out(tables: Tables, undrawn: Mapping[str, str]) -> Iterator[str]:
             reasons[reason].append(f"the table “{title}”")
         elif name != "claims":
             for row in select(table, {"note": "skipped: *"}).to_dict("records"):
-                part = row.get("variant") or row["group"]
+                part = row.get("variant") or row.get("group") or row["metric"]
                 reasons[row["note"].removeprefix("skipped: ")].append(f"{name} {part}")
     for title, needs in undrawn.items():
         reasons[f"it needs {needs}"].append(f"the figure “{title}”")

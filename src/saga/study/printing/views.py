@@ -20,6 +20,7 @@ UNCONVERGED = "\u2020"
 
 _TONES: dict[str, Tone] = {SAME: "good", REVERSED: "bad"}
 _PAPERS_HORIZON = 10
+_MOST_PLACES = 10
 
 
 class View(Section):
@@ -115,7 +116,11 @@ def _text(row: pd.Series, name: str, digits: dict[str, int]) -> Cell:
         return Cell(row[name], tone=_TONES.get(row[name], "quiet"))
     if name != "interval":
         return Cell(re.sub(r"-(?=\d)", "\u2212", row[name]))
-    ends = row[["low", "high"]].dropna()
-    return Cell(
-        " to ".join(number(end, digits[row["metric"]]) for end in ends).replace("-", "\u2212")
-    )
+    ends, edges = row[["low", "high"]].dropna(), row[["claimed_from", "claimed_to"]]
+    places = digits[row["metric"]]
+    # Rounding must not move an end onto an edge of the claimed range, or across it.
+    while places < _MOST_PLACES and any(
+        np.sign(round(end, places) - edge) != np.sign(end - edge) for end in ends for edge in edges
+    ):
+        places += 1
+    return Cell(" to ".join(number(end, places) for end in ends).replace("-", "\u2212"))

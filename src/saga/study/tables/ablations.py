@@ -1,8 +1,9 @@
-"""What each part of the published model is worth, beside what a change of seed does."""
+"""What each part of a model is worth, beside what a change of seed does."""
 
 import numpy as np
 import pandas as pd
 
+from saga.backtesting.scoring import SCALES
 from saga.study.run import Run
 from saga.study.tables import mean
 from saga.study.tables.comparison import convergence, excess, skipped, variant_keys
@@ -13,13 +14,15 @@ def build(runs: list[Run]) -> pd.DataFrame:
     horizon, rows = runs[0].config.evaluation.focus, []
     for model in dict.fromkeys(run.model for run in runs):
         own = [run for run in runs if run.model == model]
-        seeds = [run for run in own if run.variant == "full" or run.config.model.replicate]
-        for scale in ("paper", "positive"):
+        seeds = [run for run in own if run.variant == "full"]
+        for scale in SCALES:
             losses = pd.concat([run.scores()[f"{scale}.crps"] for run in seeds], axis=1)
             weight = seeds[0].scores()["weight"]
             keys = {"model": model, "horizon": horizon, "scale": scale}
             for run in own:
                 named = keys | variant_keys(run)
+                if (seed := run.replicate + 1) > 1:
+                    named |= {"variant": f"seed{seed}", "title": f"Seed {seed}"}
                 if run.skipped:
                     rows.append(named | {"metric": "crps"} | skipped(run.skipped))
                     continue

@@ -1,7 +1,6 @@
-"""Mean scores of every model at every horizon, on three scales."""
+"""Mean scores of every model at every horizon, on three scales, and without look-ahead."""
 
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,9 @@ from saga.backtesting.scoring import SCALES
 from saga.scales import paper_scale
 from saga.study.run import Run
 from saga.study.tables import Row, mean
-from saga.study.tables.comparison import convergence
+from saga.study.tables.comparison import convergence, gain, skipped
 from saga.study.tables.coverage import interval_mean
+from saga.study.tables.seeds import across_seeds
 
 
 def _metrics(scores: pd.DataFrame, conformal_score: str) -> Iterator[tuple[str, str, Row]]:
@@ -27,13 +27,41 @@ def _metrics(scores: pd.DataFrame, conformal_score: str) -> Iterator[tuple[str, 
     yield "paper", "width_90", interval_mean(scores, f"{conformal_score}.width_90", 1 / spread)
 
 
-def build(runs: list[Run]) -> pd.DataFrame:
-    rows = []
-    for run, horizon in product(runs, runs[0].config.evaluation.horizons):
-        scores = run.scores(horizon)
-        keys = {"model": run.model, "horizon": horizon}
+def _headline(run: Run, rival: Run | None) -> Iterator[tuple[str, str, Row]]:
+    """At the focus. The names of metrics without look-ahead start with `cut_off_`."""
+    prefix = "cut_off_" * (run.variant == "cut_off")
+    if run.skipped:
+        yield "paper", f"{prefix}crps", skipped(run.skipped)
+        return
+    scores = run.scores()
+    for scale in SCALES if prefix else ():
+        row = mean(scores[f"{scale}.crps"], scores["weight"])
+        yield scale, f"{prefix}crps", row | convergence(scores)
+    if rival and rival is not run:
+        other = rival.scores()
+        for scale in SCALES:
+            row = gain(scores[f"{scale}.crps"], other[f"{scale}.crps"], scores["weight"])
+            yield scale, f"{prefix}crps_gain", row | convergence(scores, other)
+
+
+def _one_seed(runs: list[Run]) -> pd.DataFrame:
+    rivals, rows = {run.variant: run for run in runs if run.model == "gkos"}, []
+    for run in runs:
+        evaluation = run.config.evaluation
+        for horizon in () if run.variant == "cut_off" else evaluation.horizons:
+            scores = run.scores(horizon)
+            keys = {"model": run.model, "horizon": horizon}
+            rows += [
+                keys | {"scale": scale, "metric": metric} | row | convergence(scores)
+                for scale, metric, row in _metrics(scores, run.config.calibration.score)
+            ]
         rows += [
-            keys | {"scale": scale, "metric": metric} | row | convergence(scores)
-            for scale, metric, row in _metrics(scores, run.config.calibration.score)
+            {"model": run.model, "horizon": evaluation.focus, "scale": scale, "metric": metric}
+            | row
+            for scale, metric, row in _headline(run, rivals.get(run.variant))
         ]
     return pd.DataFrame(rows)
+
+
+def build(runs: list[Run]) -> pd.DataFrame:
+    return across_seeds(_one_seed, runs)

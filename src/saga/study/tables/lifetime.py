@@ -1,5 +1,7 @@
 """The distribution of lifetime earnings under each model, and as observed."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,7 @@ from saga.lives.population.metrics import gini, mean, quantile, ratio, top_share
 from saga.study.lifetimes import LifetimeDraws
 from saga.study.run import Run
 from saga.study.tables import Row, too_few
+from saga.study.tables.seeds import across_seeds
 
 _DISTRIBUTION = {
     "mean": mean("sum"),
@@ -20,7 +23,6 @@ _DISTRIBUTION = {
     "top_1_share": top_share("sum", 0.01),
 }
 _ZEROS = {"zero_share": ratio("zeros", "years", 100)}
-_COVERAGE = {"coverage_90": mean("covered", 100)}
 
 
 def estimates(
@@ -44,19 +46,41 @@ def _column(
     return estimates(_DISTRIBUTION, draws, people, sum=sums) | zeros
 
 
-def build(runs: list[Run]) -> pd.DataFrame:
-    columns: dict[tuple[str, str], dict[str, Row]] = {}
+def within_central_90(totals: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    """(N,) how far each outcome counts as inside the model's own 90% interval.
+
+    The quantiles of M paths (N, M) hold too little. An outcome's rank puts it in one of M + 1
+    equally likely spans instead, so a true model gets 90% however few paths there are.
+    """
+    rank, spans = (totals < outcome[:, None]).sum(axis=1), totals.shape[1] + 1
+    return (np.minimum(rank + 1, 0.95 * spans) - np.maximum(rank, 0.05 * spans)).clip(0)
+
+
+def _one_seed(runs: list[Run]) -> pd.DataFrame:
+    """A calibrated run gives the coverage that users get, and the others everything else."""
+    columns: dict[tuple[str, str], dict[str, Row]] = defaultdict(dict)
     converged = {"observed": True}
     for run in runs:
         draws = LifetimeDraws.load(run.files["lifetime"])
         converged[run.model], followed = draws.converged, draws.followed
-        for group, people in {"all": np.ones_like(followed), "followed": followed}.items():
-            columns[run.model, group] = _column(draws, people, draws.totals, draws.zero_share)
-        covered = (draws.lower <= draws.observed) & (draws.observed <= draws.upper)
-        columns[run.model, "followed"] |= estimates(_COVERAGE, draws, followed, covered=covered)
-    observed = _column(draws, followed, draws.observed, draws.observed_zero_share)
+        if run.calibrated:
+            name = "coverage_90"
+            covered = (draws.lower <= draws.observed) & (draws.observed <= draws.upper)
+        else:
+            name, covered = "path_coverage_90", within_central_90(draws.totals, draws.observed)
+            for group, people in {"all": np.ones_like(followed), "followed": followed}.items():
+                columns[run.model, group] |= _column(draws, people, draws.totals, draws.zero_share)
+        coverage = {name: mean("covered", 100)}
+        columns[run.model, "followed"] |= estimates(coverage, draws, followed, covered=covered)
+    if not runs[0].replicate:
+        observed = _column(draws, followed, draws.observed, draws.observed_zero_share)
+        columns["observed", "followed"] = observed
     return pd.DataFrame(
         {"model": model, "group": group, "metric": metric} | row | {"converged": converged[model]}
-        for (model, group), rows in (columns | {("observed", "followed"): observed}).items()
+        for (model, group), rows in columns.items()
         for metric, row in rows.items()
     )
+
+
+def build(runs: list[Run]) -> pd.DataFrame:
+    return across_seeds(_one_seed, runs, paired=False)

@@ -8,10 +8,15 @@ from saga.study.tables.comparison import convergence, gain, variant_keys
 
 
 def build(runs: list[Run]) -> pd.DataFrame:
-    """The first run is GKOS on intact windows, and the second the full model."""
-    gkos, full = (run.scores()["paper.crps"] for run in runs[:2])
-    rows = []
-    for run in runs[1:]:
+    """Each run is set against its model and GKOS, both on intact windows at the same origin."""
+    named, rows = {(run.model, run.variant): run for run in runs}, []
+    for run in runs:
+        if run.model == "gkos":
+            continue
+        gkos, full = (
+            named[model, run.against or "full"].scores()["paper.crps"]
+            for model in ("gkos", run.model)
+        )
         scores = run.scores()
         crps, weight = scores["paper.crps"], scores["weight"]
         change = gain(crps, full, weight)

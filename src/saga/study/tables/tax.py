@@ -9,6 +9,7 @@ from saga.lives.population.metrics import gini, mean, own_ratio, quantile, ratio
 from saga.study.lifetimes import LifetimeDraws
 from saga.study.run import Run
 from saga.study.tables.lifetime import estimates
+from saga.study.tables.seeds import across_seeds
 
 _METRICS = {
     "tax_mean": mean("tax"),
@@ -19,15 +20,17 @@ _METRICS = {
 }
 
 
-def build(runs: list[Run]) -> pd.DataFrame:
+def _one_seed(runs: list[Run]) -> pd.DataFrame:
     drawn = {run.model: LifetimeDraws.load(run.files["lifetime"]) for run in runs}
     cases = [
         (model, group, draws, people, draws.totals, draws.taxes)
         for model, draws in drawn.items()
         for group, people in [("all", np.ones_like(draws.followed)), ("followed", draws.followed)]
     ]
-    first = drawn[runs[0].model]
-    cases += [("observed", "followed", first, first.followed, first.observed, first.observed_taxes)]
+    if not runs[0].replicate:
+        first = drawn[runs[0].model]
+        observed = first.followed, first.observed, first.observed_taxes
+        cases += [("observed", "followed", first, *observed)]
     rows = []
     for k, schedule in enumerate(runs[0].config.evaluation.schedules):
         for model, group, draws, people, earnings, taxes in cases:
@@ -36,3 +39,7 @@ def build(runs: list[Run]) -> pd.DataFrame:
             done = {"converged": model == "observed" or draws.converged}
             rows += [keys | {"metric": metric} | row | done for metric, row in found.items()]
     return pd.DataFrame(rows)
+
+
+def build(runs: list[Run]) -> pd.DataFrame:
+    return across_seeds(_one_seed, runs, paired=False)

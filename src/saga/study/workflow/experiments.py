@@ -23,7 +23,9 @@ class Variant(Section):
     focus: bool = False
     paths: int | None = None
     where: dict[str, list[str]] = {}
-    through: int | None = None
+    discount_rate: float | None = None
+    against: str = ""
+    on_register: dict[str, Any] = {}
     needs_register: bool = False
     calibrated: bool = False
 
@@ -32,6 +34,7 @@ class Need(Section):
     step: Literal["settings", "data", "fit", "model", "score", "lifetime", "release"]
     models: list[str]
     variants: list[str] = ["base"]
+    seeds: list[str] = []  # the models that are run with each of theirs
 
 
 class Product(Section):
@@ -60,6 +63,7 @@ class Setup:
     variant: Variant
     config: Config
     skipped: str
+    replicate: int = 0  # which of the model's seeds
 
 
 class Experiments(Section):
@@ -72,14 +76,22 @@ class Experiments(Section):
         own = self.variants[name]
         return merge(self._inherited(own["like"]), own) if "like" in own else own
 
-    def setup(self, settings: Settings, model: str, variant_name: str) -> Setup:
+    @property
+    def discount_rates(self) -> list[float]:
+        """Every lifetime is summed at these too, so that no variant draws lives for a rate."""
+        return sorted({x["discount_rate"] for x in self.variants.values() if "discount_rate" in x})
+
+    def setup(self, settings: Settings, model: str, variant_name: str, replicate: int = 0) -> Setup:
         variant = Variant(**self._inherited(variant_name))
-        base = settings.resolve({})
+        if replicate:  # coverage is measured on the first seed
+            variant = variant.model_copy(update={"calibrated": False})
+        base = settings.default
         if base.panel.path and (variant.needs_register or model in REFERENCES):
-            return Setup(model, variant_name, variant, base, NEEDS_REGISTER)
+            return Setup(model, variant_name, variant, base, NEEDS_REGISTER, replicate)
         # A reference reads earnings alone, as GKOS does.
         named = {"model": {"name": "gkos" if model in REFERENCES else model}}
-        config = settings.resolve(merge(named, self.models.get(model, {}), variant.config))
+        local = {} if base.panel.path else variant.on_register
+        config = settings.resolve(merge(named, self.models.get(model, {}), variant.config, local))
         covariates = {
             kind: [
                 name
@@ -94,7 +106,8 @@ class Experiments(Section):
                 # A forecaster that reads none shares its results with the full variant.
                 "panel": covariates if FORECASTERS[config.model.name].covariates else {},
                 "model": {
-                    "width": heads * max(round(config.model.width * variant.width / heads), 1)
+                    "width": heads * max(round(config.model.width * variant.width / heads), 1),
+                    "replicate": config.model.replicate + replicate,
                 },
                 "sampling": {"paths": min(config.sampling.paths, variant.paths or 10**9)},
                 "evaluation": {
@@ -109,4 +122,4 @@ class Experiments(Section):
             skipped = f"the panel has none of the covariates {', '.join(variant.without)}"
         if not config.split.look_ahead and config.window.origin == "last":
             skipped = "a calendar cut-off needs window.origin to be a year or 'first'"
-        return Setup(model, variant_name, variant, changed, skipped)
+        return Setup(model, variant_name, variant, changed, skipped, replicate)

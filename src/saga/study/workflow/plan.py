@@ -40,7 +40,7 @@ class Plan:
         self, root: Path, given: Mapping[str, Any], typed_in: Path, files: Sequence[str | Path] = ()
     ) -> None:
         self._settings = Settings(root, given, typed_in, files)
-        self.config = self._settings.resolve({})
+        self.config = self._settings.default
         spare_inputs([Path("results"), Path("paper_tables")], input_paths(self.config.panel.path))
         self._parts = folder_fingerprint(self.config.panel.path)
         self._experiments = Experiments(**read_yaml(root / "workflow" / "experiments.yaml"))
@@ -113,8 +113,10 @@ class Plan:
         visit(("report", ""), 0)
 
     def _new_setup(self, name: str) -> Setup:
+        """A run is named MODEL[-VARIANT][-seedK]."""
+        name, _, seed = name.partition("-seed")
         model, _, variant = name.partition("-")
-        return self._experiments.setup(self._settings, model, variant or "base")
+        return self._experiments.setup(self._settings, model, variant or "base", int(seed or 1) - 1)
 
     def _job(self, step: str, name: str) -> Job:
         module = f"saga.study.workflow.steps.{step}"
@@ -157,11 +159,19 @@ class Plan:
         if step == "fit":
             placebo = placebo.model_copy(update={"shuffle": None})  # it acts on forecasts alone
             modules += ["saga.study.placebos.training"] * placebo.hides
+        config = setup.config
+        about: dict[str, Any] = {"model": setup.model} if reference else {}
+        if step == "lifetime":
+            about["calibrated"] = setup.variant.calibrated
+            about["discount_rates"] = self._experiments.discount_rates
+            if not setup.variant.calibrated:
+                paths = min(config.sampling.paths, config.evaluation.lifetime_paths)
+                config = config.override({"sampling": {"paths": paths}})
         return Job(
-            settings=needed_by(step, setup.config),
+            settings=needed_by(step, config),
             inputs=inputs,
             placebo=placebo,
-            about={"model": setup.model} if reference else {},
+            about=about,
             code=fingerprint(*modules) + self._parts,
         )
 
@@ -181,9 +191,8 @@ class Plan:
         models = [m for x in need.models for m in aliases.get(x, [x] * (x in allowed))]
         for variant, model in product(need.variants, models):
             name = model if variant == "base" else f"{model}-{variant}"
-            replicate = self._setup(name).variant.config.get("model", {}).get("replicate", 0)
-            if replicate < evaluation.replicates.get(self._setup(name).config.model.name, 1):
-                yield name
+            seeds = evaluation.replicates.get(model, 1) if {model, "all"} & {*need.seeds} else 1
+            yield from (name, *(f"{name}-seed{k}" for k in range(2, seeds + 1)))
 
     def _row(self, name: str, step: str) -> Job:
         setup = self._setup(name)
@@ -193,15 +202,20 @@ class Plan:
             "variant": setup.variant_name,
             "title": setup.variant.title,
             "where": setup.variant.where,
-            "through": setup.variant.through,
+            "replicate": setup.replicate,
+            "calibrated": setup.variant.calibrated,
+            "against": setup.variant.against,
             "skipped": setup.skipped,
             "data": self._describe(setup.config),
         }
+        about = {key: value for key, value in about.items() if value}
+        if setup.variant.discount_rate is not None:
+            about["discount_rates"] = [setup.variant.discount_rate]
         return Job(
             settings=needed_by(f"read {step}", setup.config),
             inputs={earlier: self._output(earlier, name) for earlier in steps},
             placebo=setup.variant.placebo,
-            about={key: value for key, value in about.items() if value},
+            about=about,
             code=self._parts,
         )
 

@@ -1,6 +1,7 @@
 """Layering the workflow's settings, and finding the files that they name."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,10 @@ class Settings:
         if not exists(Path(located := _locate(path, typed_in))):
             raise SagaError(f"{section}.{key}: {path}: no such file")
         self._common = merge(self._common, {section: {key: located}})
+
+    @cached_property
+    def default(self) -> Config:
+        return self.resolve({})
 
     def resolve(self, changes: Mapping[str, Any]) -> Config:
         chosen = merge(self._common, changes)

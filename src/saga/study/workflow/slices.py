@@ -13,7 +13,8 @@ _WORLDS = {
 _SAMPLE = ["panel", "split", "window"]
 _FIT = [*_SAMPLE, "economy.wage_index"]
 _DRAW = [*_FIT, "sampling", "economy"]
-_SCORE = [*_DRAW, *(f"evaluation.{key}" for key in ("horizons", "people", "subgroups", "employer"))]
+_SCORED = ("horizons", "people", "origin", "far_people", "subgroups", "employer")
+_SCORE = [*_DRAW, *(f"evaluation.{key}" for key in _SCORED)]
 _LIVES = [*_DRAW, "lifetime", "calibration", "compute"]
 _RELEASE = [*_LIVES, "evaluation.mirror_people"]
 
@@ -33,7 +34,7 @@ _WITHOUT_MODEL = {
     "imputer": [*_FIT, "training.steps", "compute"],
     "read settings": [],
     "read data": _SAMPLE,
-    "read score": ["evaluation.horizons", "calibration", "model.replicate"],
+    "read score": ["evaluation.horizons", "calibration"],
     "read lifetime": ["evaluation.schedules"],
 }
 
@@ -50,7 +51,8 @@ def needed_by(step: str, config: Config) -> dict[str, Any]:
     if not config.panel.path and (step == "data" or "panel" in keys):
         keys += [f"synthetic.{key}" for key in _WORLDS[config.synthetic.world]]
     if step in _WITH_MODEL:
-        keys += ["model.name", "model.replicate", *FORECASTERS[config.model.name].settings]
+        keys += ["model.name", "model.match_level", "model.replicate"]
+        keys += FORECASTERS[config.model.name].settings
     dumped = deciding(config)
     needed = merge(*(_pick(dumped, key.split(".")) for key in keys))
     if step == "read data":
@@ -64,8 +66,6 @@ def _drop_what_training_ignores(needed: dict[str, Any], config: Config) -> None:
     panel = needed["panel"]  # being a group changes which missing codes apply to a number
     panel["groups"] = [name for name in panel["groups"] if name in panel["continuous"]]
     forecaster = FORECASTERS[config.model.name]
-    if not forecaster.weights:
-        panel["weight"] = None
     for section, key in (name.split(".") for name in forecaster.after_fit):
         del needed[section][key]
     if config.split.look_ahead:

@@ -9,6 +9,12 @@ Accuracy:
     table: diebold_mariano
     cells: &tested {model: saga, variant: gkos, horizon: 10, metric: crps_gain}
     fits: 1
+  crps_gkos_with_employer:
+    <<: *gain
+    text: It does so without the people who had no employer
+    table: heterogeneity
+    cells: {model: saga, horizon: 10, group: "with an employer: all", metric: crps_gain}
+    caveat: &thin the paper drops thin histories, so it has hardly any such people
   crps_gkos_20:
     {<<: *gain, text: SAGA beats GKOS twenty years ahead, cells: {<<: *tested, horizon: 20}}
   mae_gkos_20:
@@ -19,7 +25,10 @@ Accuracy:
   crps_ar1_10:
     {<<: *gain, text: SAGA beats the AR(1) ten years ahead, cells: {<<: *tested, variant: ar1}}
   crps_gbt_10:
-    {<<: *gain, text: SAGA beats boosted trees ten years ahead, cells: {<<: *tested, variant: gbt}}
+    <<: *gain
+    text: SAGA beats boosted trees ten years ahead
+    cells: {<<: *tested, variant: gbt}
+    fits: 2
   crps_lstm_10:
     <<: *gain
     text: SAGA beats the LSTM ten years ahead
@@ -36,7 +45,7 @@ Coverage:
     text: Intervals hold their level overall, at 50, 80, 90 and 95%
     measure: coverage less nominal, points
     table: coverage
-    cells: &covered {model: saga, horizon: 10, variant: paper_score, group: all, metric: coverage_*}
+    cells: &covered {model: saga, horizon: 10, variant: pooled, group: all, metric: coverage_*}
     from_nominal: true
     within: 0.4
     calibrated: true
@@ -60,7 +69,7 @@ Coverage:
     text: 90% intervals for lifetime earnings nearly hold their level
     measure: coverage, %
     table: lifetime
-    cells: {model: saga, group: followed, metric: coverage_90}
+    cells: {model: saga, group: followed, metric: path_coverage_90}
     centre: 90
     within: 0.8
 
@@ -133,19 +142,25 @@ Ablations:
 
 Robustness and subgroups:
   every_variant: &robust
-    text: The gain over GKOS survives every check, R1 to R9
+    text: The gain over GKOS survives every check, R1 to R9, on every scale
     measure: CRPS gain, %
     table: robustness
-    cells: {model: saga, variant: R*, metric: crps_gain}
+    cells: &checked {model: saga, variant: R*, scale: "*", metric: crps_gain}
     fits: 1
   holdout:
     <<: *robust
-    text: The gain holds on later cohorts (R7)
-    cells: {model: saga, horizon: 10, variant: R7, metric: crps_gain}
+    text: The gain holds on later cohorts (R7), on every scale
+    cells: {<<: *checked, variant: R7}
   survey_features:
     <<: *robust
-    text: The gain holds with a survey's features alone (R8)
-    cells: {model: saga, horizon: 10, variant: R8, metric: crps_gain}
+    text: The gain holds with a survey's features alone (R8), on every scale
+    cells: {<<: *checked, variant: R8}
+  no_look_ahead:
+    <<: *robust
+    text: The gain holds without look-ahead, on every scale
+    cells: {<<: *checked, variant: cut_off}
+    stated: {variant: full}
+    caveat: the paper has no such check, so its figure is the headline gain
   mobile_workers: &subgroup
     text: The gain is larger with four or more employer changes than with at most one
     measure: difference in CRPS gain, points
@@ -157,6 +172,12 @@ Robustness and subgroups:
     text: The gain is larger in the lowest income quintile than in the highest
     cells: {<<: *among, group: "income quintile: 1"}
     minus: {group: "income quintile: 5"}
+  low_incomes_with_employer:
+    <<: *subgroup
+    text: It is so without the people who had no employer
+    cells: {<<: *among, group: "with an employer: income quintile 1"}
+    minus: {group: "with an employer: income quintile 5"}
+    caveat: *thin
   short_education:
     <<: *subgroup
     text: The gain is larger with compulsory than with long tertiary education

@@ -11,7 +11,8 @@ from saga.study.workflow.steps.runs import run_of
 def lifetime(job: Job, out: Path) -> None:
     run = run_of(job)
     (people,) = run.people("test")
-    draw_lifetimes(run.fitted_model(), people, run.truth(people)).save(out)
+    model = run.fitted_model(sums=run.calibrated)
+    draw_lifetimes(model, people, run.truth(people), run.discount_rates).save(out)
 
 
 if __name__ == "__main__":
