@@ -11,7 +11,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("sampling", "precision", "variance", "training", "devices", "stages", "scale")
+PARTS = ("sampling", "precision", "variance", "training", "devices", "stages", "policy", "scale")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,8 +15,8 @@ from saga.errors import SagaError
 from saga.lives.population import NUMBERS, Sample
 from saga.noise import person_keys
 from saga.reform import FILES, compare
-from saga.reform.metrics import estimate
-from saga.reform.sums import EARNINGS, TAX, change_of, lifetime_tax
+from saga.reform.metrics import Estimates
+from saga.reform.sums import EARNINGS, FUTURE, OUTLAY, TAX, TO_YEAR, key, lifetime_tax
 from saga.tax import load_schedule
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "reforms"
@@ -45,13 +46,13 @@ def values(comparison, scenario="baseline"):
 
 def estimates(draws, weight=None):
     """From (M, 3, N) earnings, tax and its change under the reform 'r'. Decile 0 is everyone."""
-    numbers = dict(
-        zip([EARNINGS, TAX, change_of("r")], np.transpose(draws, (1, 2, 0)), strict=True)
-    )
-    people = len(numbers[TAX])
+    numbers = dict(zip([EARNINGS, TAX, key(TAX, "r")], np.transpose(draws, (1, 2, 0)), strict=True))
+    people, zero = len(numbers[TAX]), 0 * numbers[TAX]
+    numbers |= {key(x, name): zero for x in (OUTLAY, FUTURE) for name in ("baseline", "r")}
+    numbers[TO_YEAR] = zero + 1
     weight = np.ones(people) if weight is None else weight
-    sample = Sample(person_keys(pd.RangeIndex(people), 0), weight, numbers)
-    tables = estimate(sample, ["r"]).assign(decile=0), estimate(sample, ["r"], by_decile=True)
+    found = Estimates(Sample(person_keys(pd.RangeIndex(people), 0), weight, numbers), ["r"])
+    tables = found.lifetimes().assign(decile=0), found.deciles()
     return pd.concat(tables).set_index(["scenario", "metric", "decile"]).sort_index()
 
 
@@ -81,7 +82,7 @@ def test_survey_weights_reach_the_totals(tiny, simulate, flat):
     expected = 0.25 * lifetime["mean"] @ (lifetime["person_id"] % 4 * 100.0)
     assert values(comparison)["total_tax"] == pytest.approx(expected)
     assert (comparison.assumptions["people"], comparison.assumptions["total_weight"]) == (30, 6000)
-    assert "Another 10 have no weight" in comparison.markdown()
+    assert "and 10 with no weight" in comparison.markdown()
 
 
 def test_stayers_who_take_over_the_leavers_weight_give_the_full_total(tiny, simulate, flat):
@@ -96,7 +97,12 @@ def test_stayers_who_take_over_the_leavers_weight_give_the_full_total(tiny, simu
     counted = stayers.query("year <= 2010")
     expected = 0.25 * 200 * (counted["earnings"] @ 1.02 ** (2000 - counted["year"]))
     assert [values(x)["total_tax"] for x in (full, left)] == pytest.approx([expected] * 2)
-    for words in ("present in 2015", "30 are outside", "0.00% of the", "onditional on survival"):
+    for words in (
+        "present in 2015",
+        "30 who are outside",
+        "0.00% of the",
+        "onditional on survival",
+    ):
         assert words in left.markdown().replace("\\", "")
 
 
@@ -116,7 +122,8 @@ def test_the_effect_of_growth_is_that_of_simulating_again(tiny, simulate):
     for column, growth in [("slower_growth", 0.015), ("faster_growth", 0.025)]:
         change = run(growth).summary["value"] - base.summary["value"]
         assert base.summary[column].tolist() == pytest.approx(change.tolist(), rel=0.01)
-    assert f"/ {base.summary.loc[0, 'faster_growth']:+,.0f} |" in base.markdown()
+    printed = re.search(r"Earnings per person \|.*?\|.*?\| \+([\d,]+) ", base.markdown())[1]
+    assert float(printed.replace(",", "")) == round(base.summary["faster_growth"][0], -4)
 
 
 def test_a_weight_counts_as_that_many_people():
@@ -159,14 +166,16 @@ def test_the_report_says_why_a_ratio_of_net_losses_is_empty(tiny, simulate, flat
     found = values(comparison, "grant")
     empty = ["gini_after_tax", "net_earnings_change", "gini_after_tax_change"]
     assert found.index[found.isna()].tolist() == empty
-    assert "after tax, % | no positive earnings after tax in some draws |" in comparison.markdown()
+    assert "after tax, % | \u2013<sup>a</sup> |" in (report := comparison.markdown())
+    assert "<sup>a</sup> No positive earnings after tax in some draws." in report
 
 
 def test_small_cells_are_suppressed(tiny, simulate, flat):
     comparison = compare(tiny, simulate(99, 2), flat)
     assert comparison.deciles[["value", "se", "draw_q0.05", "n"]].isna().all(axis=None)
     assert comparison.summary["value"].notna().all()
-    assert "| 10 | fewer than 10 people |" in comparison.markdown()
+    assert "| 10 | \u2013<sup>a</sup> |" in (report := comparison.markdown())
+    assert "<sup>a</sup> Fewer than 10 people." in report
     with pytest.raises(SagaError, match="at least 10 people"):
         compare(tiny, simulate(9, 2), flat)
 
@@ -210,10 +219,11 @@ def test_the_command_writes_every_file_or_none(tiny, simulate, tmp_path, monkeyp
     assert isinstance(run("--schedule paper --reform absent.yaml").exception, SagaError)
     assert not Path("out").exists()
 
-    done = run(f"--schedule sweden-2022 --reform {odd}.yaml --earnings-scale 20 --quiet")
+    done = run(f"--schedule sweden-2022 --reform {odd}.yaml --earnings-scale 20 --by school")
     assert done.exit_code == 0, done.exception
-    assert {file.name for file in Path("out").iterdir()} == {*FILES, ".saga-tax"}
+    written = [name for name in FILES if not name.startswith("by_")]
+    assert {file.name for file in Path("out").iterdir()} == {*written, ".saga-tax"}
     summary = pd.read_csv("out/summary.csv").set_index(["scenario", "metric"]).loc[f"'{odd}"]
     assert summary.loc["mean_tax_change", "unit"] == "SEK of 2022"
     assert summary.loc["gini_after_tax_change", "value"] < 0 < summary.loc["losers", "value"]
-    assert not any(b"id-2" in Path("out", name).read_bytes() for name in FILES)
+    assert not any(b"id-2" in Path("out", name).read_bytes() for name in written)

@@ -14,6 +14,7 @@ from saga.cli.options import (
     PanelArgument,
     PathsOption,
     Quiet,
+    ScenarioOption,
 )
 from saga.files import input_paths
 from saga.progress import show_progress
@@ -29,11 +30,13 @@ def summarize(
     origin: OriginOption = None,
     paths: PathsOption = None,
     config: ChangesOption = None,
+    scenario: ScenarioOption = None,
     quiet: Quiet = False,
 ) -> None:
     """Describe a population's lifetime earnings: distribution, inequality and profiles."""
     show_progress(not quiet)
-    OutputFolder(out, "summary", FILES, input_paths(panel, config))  # refuses before any work
+    inputs = input_paths(panel, config, scenario)
+    OutputFolder(out, "summary", FILES, inputs)  # refuses before any work
     fitted, changes = model_and_changes(model, config)
     saga.summarize(
         fitted,
@@ -42,4 +45,5 @@ def summarize(
         origin=origin,  # type: ignore[arg-type]  # the config validates it
         paths=paths,
         config=changes,
+        scenario=scenario,
     ).save(out)

@@ -1,4 +1,4 @@
-"""Lifetime revenue and inequality under a tax schedule and its reforms."""
+"""What taxes, pensions and loans cost and whom they reach, under a schedule and its reforms."""
 
 from saga.reform.comparison import FILES, Comparison, compare
 

@@ -11,129 +11,204 @@ import numpy as np
 import pandas as pd
 lazy from matplotlib.figure import Figure
 
-from saga.config import Origin
-from saga.disclosure import LEAST_PEOPLE
+from saga.config import MAX_AGE, Origin, merge, read_yaml
 from saga.errors import SagaError
-from saga.lives.growth import Growth
-from saga.lives.population import Tally
+from saga.files import input_paths
+from saga.lives.growth import STEPS, Growth
+from saga.lives.population import EVERYONE, Tally, group_columns
+from saga.lives.scenario import ScenarioLike
+from saga.lives.simulation import Simulation
 from saga.model import Model
 from saga.outputs import OutputFolder, write_csv
 from saga.panel.data import Panel
 from saga.panel.screening import PanelLike
-from saga.panel.selection import Selection
 from saga.progress import log
-from saga.reform.markdown import report
-from saga.reform.metrics import BASELINE, METRICS, MONEY, estimate
-from saga.reform.sums import lifetime_sums
-from saga.tax import Schedule, load_schedule
-lazy from saga.report.reform import decile_chart
+from saga.reform.columns import person_columns
+from saga.reform.metrics import METRICS, MONEY, Estimates, titles
+from saga.reform.schedules import (
+    BASELINE,
+    Reforms,
+    ScheduleLike,
+    named_schedules,
+    prices_of,
+    unit_of,
+    unit_warning,
+)
+from saga.reform.span import Span
+from saga.reform.sums import Costing
+from saga.tax import Schedule
+lazy from saga.reform.charts import decile_chart
+lazy from saga.reform.page import Report
+lazy from saga.report.charts import styled
+lazy from saga.report.workbook import write_workbook
 
-FILES = ("summary.csv", "deciles.csv", "report.md", "deciles.png", "deciles.pdf", "tax.json")
+TABLES = ("summary", "deciles", "groups", "by_year", "by_age")
+FILES = (
+    *(f"{name}.csv" for name in TABLES),
+    *("report.html", "report.xlsx", "report.md", "deciles.png", "deciles.pdf", "tax.json"),
+)
 
-_SUSPECT_RATIO = 4  # of the panel's mean earnings to the schedule's average wage, either way
+_COLUMNS = ("scenario", "decile", "unit")  # which the tables add to the estimator's
 
 
 @dataclass(frozen=True)
 class Comparison:
-    summary: pd.DataFrame  # one row for each scenario and metric
-    deciles: pd.DataFrame  # the same, by decile of lifetime earnings before tax
+    """Long tables by scenario and metric. Those that `by` did not ask for are None."""
+
+    summary: pd.DataFrame
+    deciles: pd.DataFrame  # of lifetime earnings before tax
     schedules: dict[str, Schedule]  # by scenario, the baseline first
     assumptions: dict[str, Any]
     inputs: tuple[Path, ...] = ()  # files that saving must not harm
+    groups: pd.DataFrame | None = None
+    by_year: pd.DataFrame | None = None
+    by_age: pd.DataFrame | None = None
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: table for name in TABLES if (table := getattr(self, name)) is not None}
+
+    def html(self) -> str:
+        """One offline page with the main figures, the charts and what they rest on."""
+        return self._report.html()
 
     def markdown(self) -> str:
-        """The tables, and what they rest on."""
-        return report(self.summary, self.deciles, self.schedules, self.assumptions)
+        """The page's tables and words."""
+        return self._report.markdown()
 
     def plot(self) -> Figure:
-        """Tax rates, gains, winners and losers by decile."""
-        return decile_chart(self.deciles, self.schedules[BASELINE].name)
+        """The schedule's main rate, gains, winners and losers by decile."""
+        baseline = self.schedules[BASELINE]
+        return decile_chart(self.deciles, titles(baseline.kind), baseline.name)
 
     def save(self, directory: str | Path) -> None:
         with OutputFolder(directory, "tax", FILES, self.inputs).writing() as folder:
-            write_csv(self.summary, folder / "summary.csv", "%.10g")
-            write_csv(self.deciles, folder / "deciles.csv", "%.10g")
+            for name, table in self.tables.items():
+                write_csv(table, folder / f"{name}.csv", "%.10g")
+            write_workbook(folder / "report.xlsx", self.tables, self._report.facts)
+            (folder / "report.html").write_text(self.html(), "utf-8")
             (folder / "report.md").write_text(self.markdown(), "utf-8")
             (folder / "tax.json").write_text(json.dumps(self.assumptions, indent=2), "utf-8")
-            figure = self.plot()
-            figure.savefig(folder / "deciles.png", dpi=150)
-            figure.savefig(folder / "deciles.pdf", metadata={"CreationDate": None})
-        log.info(
-            "wrote %s, with money in %s", Path(directory, "report.md"), self.assumptions["unit"]
-        )
+            with styled():
+                figure = self.plot()
+                figure.savefig(folder / "deciles.png", dpi=150)
+                figure.savefig(folder / "deciles.pdf", metadata={"CreationDate": None})
+        page = Path(directory, "report.html")
+        log.info("wrote %s, with money in %s", page, self.assumptions["unit"])
+
+    @property
+    def _report(self) -> Report:
+        return Report(self.tables, self.schedules, self.assumptions)
 
 
 def compare(
     model: Model,
     panel: PanelLike | Panel,
-    schedule: str | Path,
-    reforms: Sequence[str | Path] = (),
+    schedule: ScheduleLike,
+    reforms: Reforms = (),
     *,
+    by: Sequence[str] = (),
     earnings_scale: float = 1.0,
+    price_year: int | None = None,
+    value_year: int | None = None,
     origin: Origin | None = None,
     paths: int | None = None,
     config: Mapping[str, Any] | str | Path | None = None,
+    scenario: ScenarioLike = None,
 ) -> Comparison:
-    """Compare each reform file with `schedule`, over the whole lives of the panel's population.
+    """Compare each reform with `schedule`, over the whole lives of the panel's population.
 
-    `earnings_scale` turns the panel's unit into the schedule's money, which all results are in.
-    The other options are those of `Model.forecast`.
+    A reform is a file of changes or a `Schedule`; a mapping names them. `by` takes columns of the
+    panel, `birth_year`, `year` and `age`. `earnings_scale` turns the panel's unit into the
+    schedule's money, which all results are in; a schedule with a price index also needs the
+    panel's `price_year`. Revenue and outlay are discounted to `value_year`, by default the first
+    year that nobody is observed in. The other options are those of `Model.forecast`.
     """
     if not (earnings_scale > 0 and math.isfinite(earnings_scale)):
         raise SagaError(f"the earnings scale must be a positive number, not {earnings_scale}")
-    schedules = _scenarios(schedule, [reforms] if isinstance(reforms, str | Path) else reforms)
-    baseline, changed = schedules[BASELINE], {k: x for k, x in schedules.items() if k != BASELINE}
-    forecast = model.forecast(panel, origin=origin, paths=paths, config=config, pooled=True)
-    assumptions = forecast.assumptions
-    if warning := _unit_warning(forecast.simulation.selection, earnings_scale, baseline):
-        log.warning("%s", warning)
-    tally = Tally.of(
-        forecast.lives(),
-        lambda lives: lifetime_sums(lives, baseline, changed, earnings_scale),
-        assumptions["seed"],
-        growth=Growth.of(forecast.simulation),
+    if value_year is not None and not 1800 <= value_year <= 2200:
+        raise SagaError(f"the value year must be from 1800 to 2200, not {value_year}")
+    by = [by] if isinstance(by, str) else by
+    over, by = [x for x in ("year", "age") if x in by], group_columns(by, _COLUMNS)
+    schedules = named_schedules(schedule, reforms)
+    baseline = schedules[BASELINE]
+    changes = read_yaml(config) if isinstance(config, str | Path) else config or {}
+    predictor = model.predictor_with(changes)
+    nominal = max(schedules.values(), key=lambda x: x.nominal)
+    price_year = prices_of(predictor.config.panel, price_year, nominal)
+    span = Span.of(predictor, changes.get("lifetime", {}), schedules.values())
+    columns = person_columns(panel, predictor.config.panel, schedules.values())
+    forecast = model.forecast(
+        panel,
+        origin=origin,
+        paths=paths,
+        config=merge(changes, {"lifetime": span.changes}),
+        by=[name for name in by if name != "birth_year"],
+        pooled=True,
+        scenario=scenario,
     )
-    unit = f"{baseline.currency} of {baseline.year}"
+    simulation = forecast.simulation
+    if warning := unit_warning(simulation.selection, earnings_scale, baseline):
+        log.warning("%s", warning)
+    value_year = value_year or int(simulation.selection.origin.max()) + 1
+    costing = Costing(
+        schedules,
+        span,
+        columns,
+        earnings_scale,
+        price_year,
+        value_year,
+        _wages(simulation),
+        bool(over),
+    )
+    growth = Growth.of(simulation)
+    grown = [costing.with_growth(growth, step) for step in STEPS]
+    seed = predictor.config.seed
+    tally = Tally.of(forecast.lives(), costing, seed, by, growth, grown=grown, over=over)
+    assumptions = forecast.assumptions | tally.assumptions
     assumptions |= {
+        "data": Path(panel).absolute().name if isinstance(panel, str | Path) else "a data frame",
         "schedule": baseline.name,
-        "unit": unit,
+        "unit": unit_of(baseline),
         "earnings_scale": earnings_scale,
+        "price_year": price_year,
+        "value_year": value_year,
+        "columns": list(columns),
+        "derived": span.notes,
         "excluded": len(forecast.excluded),
-        "people": len(tally.sample),
-        "outside_population": tally.outside,
-        "weightless": tally.weightless,
-        "total_weight": float(tally.sample.weight.sum()) if assumptions["weighted"] else None,
+        "total_weight": assumptions["total_weight"] if assumptions["weighted"] else None,
         "warning": warning,
     }
-    units = {metric: unit if kind == MONEY else kind for metric, (_, kind) in METRICS.items()}
-    summary, deciles = (estimate(tally.sample, list(changed), x) for x in (False, True))
-    for table in (summary, deciles):
-        table.insert(list(table).index("value"), "unit", table["metric"].map(units))
-    inputs = (*forecast.inputs, *(file for rules in schedules.values() for file in rules.files))
-    return Comparison(summary, deciles, schedules, assumptions, inputs)
-
-
-def _scenarios(schedule: str | Path, reforms: Sequence[str | Path]) -> dict[str, Schedule]:
-    schedules = {BASELINE: load_schedule(schedule)}
-    for file in reforms:
-        if (name := Path(file).stem) in schedules:
-            raise SagaError(f"{file}: there is already a scenario '{name}'; rename the file")
-        schedules[name] = load_schedule(schedule, file)
-    return schedules
-
-
-def _unit_warning(selection: Selection, scale: float, schedule: Schedule) -> str | None:
-    """A panel does not say what its unit is, so only a gross mismatch can be noticed."""
-    latest, wage = selection.panel.window(selection.origin, 1), schedule.definition.average_wage
-    earnings, weight = latest.earnings[:, 0], latest.latest_weight()
-    earners = (earnings > 0) & (weight > 0)
-    if wage is None or earners.sum() < LEAST_PEOPLE:
-        return None
-    mean = scale * np.average(earnings[earners], weights=weight[earners])
-    if 1 / _SUSPECT_RATIO < mean / wage < _SUSPECT_RATIO:
-        return None
-    return (
-        f"Earners in the panel average {mean:,.0f} at the origin, after scaling, but the average "
-        f"wage of the schedule is {wage:,.0f} {schedule.currency}. If the panel is in another "
-        "unit, currency or price level, these results are wrong: set the earnings scale."
+    files = (file for rules in schedules.values() for file in rules.files)
+    return Comparison(
+        schedules=schedules,
+        assumptions=assumptions,
+        inputs=(*forecast.inputs, *input_paths(config), *files),
+        **_tables(tally, list(schedules)[1:], by, unit_of(baseline)),
     )
+
+
+def _wages(simulation: Simulation) -> pd.Series:
+    """The real wage level that is simulated, for as long as anyone can live."""
+    economy, growth = simulation.predictor.economy, simulation.predictor.config.economy.growth
+    born = simulation.selection.panel.birth_year
+    years = np.arange(min(born.min(), economy.first_year), born.max() + MAX_AGE + 1)
+    return pd.Series(economy.level(years, growth), years)
+
+
+def _tables(
+    tally: Tally, reforms: Sequence[str], by: Sequence[str], unit: str
+) -> dict[str, pd.DataFrame]:
+    estimates = Estimates(tally.sample, reforms)
+    sums = estimates.lifetimes(by)
+    everyone = sums["by"] == EVERYONE
+    tables = {
+        "summary": sums[everyone].drop(columns=["by", *by]),
+        "deciles": estimates.deciles().drop(columns="by"),
+    }
+    tables |= {"groups": sums[~everyone].reset_index(drop=True)} if by else {}
+    tables |= {f"by_{x}": estimates.profile(profile, by) for x, profile in tally.profiles.items()}
+    units = {metric: unit if kind == MONEY else kind for metric, (_, kind) in METRICS.items()}
+    for table in tables.values():
+        table.insert(list(table).index("value"), "unit", table["metric"].map(units))
+    return tables

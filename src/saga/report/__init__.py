@@ -14,9 +14,10 @@ Results are long tables, with `metric`, `value` and, if there are any, `se` and 
         Section("assumptions", "What the numbers rest on", facts=facts),
     ]
     html = render_page("Title", "panel.csv", ["The lead."], sections, verdict="In bold.")
-    markdown = render_table(sections[0], "md")                  # both in report.rendering
+    markdown = render_markdown("Title", ["The lead."], sections)
+    latex = render_table(sections[0], "tex")                    # all in report.rendering
     write_workbook(path, {"inequality": table}, facts)          # report.workbook
 
-`report.fan` has the fan chart. This file imports nothing, so that editing a template reruns no
-model in the workflow.
+`report.fan` has the fan chart, and `report.estimates` the grids of population statistics. This file
+imports nothing, so that editing a template reruns no model in the workflow.
 """

@@ -49,7 +49,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Section:
-    """Only a page shows its charts, facts and listing."""
+    """Only a page shows its facts, and only one in HTML its charts and listing."""
 
     name: str  # its anchor
     title: str

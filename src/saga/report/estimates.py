@@ -20,7 +20,7 @@ HOW_TO_READ = (
 )
 
 _CHANGES = dict(zip(GROWTH, ("Growth \u2212\u00bd point", "Growth +\u00bd point"), strict=True))
-_DRAWS = {"draw_q0.05": "Lowest 5% of draws", "draw_q0.95": "Highest 5% of draws"}
+_DRAWS = {"draw_q0.05": "Draws, 5th percentile", "draw_q0.95": "Draws, 95th percentile"}
 
 
 def about_people(assumptions: Mapping[str, Any]) -> dict[str, str]:
@@ -41,6 +41,11 @@ def whom(assumptions: Mapping[str, Any]) -> str:
     wave = assumptions["population_wave"]
     people = f"the people present in {wave}" if wave else "everyone in the panel"
     return f"{people}, {'with their' if assumptions['weighted'] else 'without'} weights"
+
+
+def scenario_lead(words: Mapping[str, str]) -> list[str]:
+    """A scenario changes every figure, so it is named before any of them."""
+    return [f"All figures are under a scenario. {words['Scenario']}"] if "Scenario" in words else []
 
 
 def for_everyone(table: pd.DataFrame, titles: Mapping[str, str], draws: bool = False) -> Grid:

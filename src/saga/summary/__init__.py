@@ -11,6 +11,7 @@ import pandas as pd
 from saga.config import Origin
 from saga.lives.growth import Growth
 from saga.lives.population import Tally, group_columns
+from saga.lives.scenario import ScenarioLike
 from saga.model import Model
 from saga.outputs import OutputFolder, write_csv
 from saga.panel.screening import PanelLike
@@ -61,6 +62,7 @@ def summarize(
     origin: Origin | None = None,
     paths: int | None = None,
     config: Mapping[str, Any] | str | Path | None = None,
+    scenario: ScenarioLike = None,
 ) -> Summary:
     """Describe the lifetimes of the population in `panel`, as a whole and by groups.
 
@@ -70,7 +72,7 @@ def summarize(
     by = group_columns(by, COLUMNS)  # the profiles are by age and year in any case
     read = [name for name in by if name != "birth_year"]
     forecast = model.forecast(
-        panel, origin=origin, paths=paths, config=config, by=read, pooled=True
+        panel, origin=origin, paths=paths, config=config, by=read, pooled=True, scenario=scenario
     )
     assumptions, growth = forecast.assumptions, Growth.of(forecast.simulation)
     tally = Tally.of(forecast.lives(), measure, assumptions["seed"], by, growth)

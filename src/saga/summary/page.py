@@ -19,6 +19,7 @@ from saga.report.estimates import (
     for_everyone,
     rows_by,
     said,
+    scenario_lead,
     whom,
 )
 from saga.report.grids import decimals, number
@@ -59,7 +60,7 @@ def summary_page(tables: Tables, assumptions: Mapping[str, Any]) -> str:
     return render_page(
         "Lifetime earnings",
         f"{assumptions['data']}; {assumptions['people']:,} people",
-        [lead, words.pop("Errors and empty cells")],
+        [lead, *scenario_lead(words), words.pop("Errors and empty cells")],
         [*sections, Section("assumptions", "What the numbers rest on", facts=words)],
         findings=list(_findings(tables, assumptions)),
     )

@@ -7,7 +7,17 @@ import numpy as np
 import pandas as pd
 
 from saga.lives import FORECAST, IMPUTED, Lives
-from saga.lives.population import Bins, Metric, Population, Tally, Totals, by_groups, metrics
+from saga.lives.population import (
+    GROWTH,
+    NUMBERS,
+    Bins,
+    Metric,
+    Population,
+    Tally,
+    Totals,
+    by_groups,
+    metrics,
+)
 
 COLUMNS = ("decile", "unit")  # which the tables add to the estimator's
 
@@ -106,6 +116,6 @@ def _table(
     estimate: Callable[..., pd.DataFrame], described: Described, by: Sequence[str], *within: str
 ) -> pd.DataFrame:
     table = by_groups(estimate, {name: x[2] for name, x in described.items()}, by, *within)
-    units = table["metric"].map({name: unit for name, (_, unit, _) in described.items()})
-    table.insert(list(table).index("value"), "unit", units)
-    return table
+    table["unit"] = table["metric"].map({name: unit for name, (_, unit, _) in described.items()})
+    figures = [*NUMBERS[:2], *GROWTH, *NUMBERS[2:]]
+    return table[["by", *by, *within, "metric", "unit", *figures, "n", "note"]]

@@ -38,9 +38,10 @@ from saga.lives.population.groups import EVERYONE, by_groups, group_columns
 from saga.lives.population.metrics import Metric
 from saga.lives.population.sample import Sample
 from saga.lives.population.table import GROWTH, NUMBERS
-from saga.lives.population.tally import Tally, pooled_paths
+from saga.lives.population.tally import AGES, Tally, pooled_paths
 
 __all__ = [
+    "AGES",
     "EVERYONE",
     "GROWTH",
     "NUMBERS",

@@ -114,10 +114,10 @@ class Population(Totals):
     def binned(self, bins: Bins) -> Totals:
         return self._between(bins.ranked_by, np.linspace(0, 1, bins.count + 1))
 
-    def people(self, bins: Bins) -> np.ndarray:
-        """How many people each bin holds. For one set of weights."""
-        shape = self._draws.order(bins.ranked_by).shape
-        return self.binned(bins).total(lambda _: np.broadcast_to(1 / self._weights, shape))
+    def people(self, bins: Bins, among: str | None = None) -> np.ndarray:
+        """How many people whose `among` is not 0 each bin holds. For one set of weights."""
+        each = np.broadcast_to(1 / self._weights, self._draws.order(bins.ranked_by).shape)
+        return self.binned(bins).total(lambda own: each * (own[among] != 0) if among else each)
 
     def _between(self, by: Value, edges: np.ndarray) -> Totals:
         ranking = self._ranking(by)

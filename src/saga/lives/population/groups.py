@@ -37,7 +37,8 @@ def by_groups(
         table[name] = (
             labels.astype("Int64") if name == "birth_year" else labels.replace("", NO_LABEL)
         )
-    return table[["by", *by, *within, "metric", *NUMBERS[:2], *GROWTH, *NUMBERS[2:], "n", "note"]]
+    keys = ["by", *by, *within, "metric"]
+    return table[[*keys, *table.columns.drop(keys)]]
 
 
 def _hide_parts(parts: pd.DataFrame, wholes: pd.DataFrame, keys: list[str]) -> None:

@@ -15,6 +15,7 @@ class Metric:
     tail: float = 1.0  # the share of a cell's people that the number rests on
     touches: str | None = None  # a measured number; hidden if it is not 0 for only a few people
     undefined: str = "no earnings"  # why it may be NaN
+    among: str | None = None  # as `touches`, and in bins too: whom alone the metric is about
 
 
 type Metrics = Mapping[Any, Metric]

@@ -10,7 +10,7 @@ from saga.errors import SagaError
 from saga.lives.population.bootstrap import REPLICATES
 from saga.lives.population.draws import Totals
 from saga.lives.population.metrics import Metrics, evaluate
-from saga.lives.population.table import Found, group_rows, hidden_cells, long_table
+from saga.lives.population.table import Found, counted, group_rows, hidden_cells, long_table
 
 MAX_CELLS = 100_000  # groups times ages or years
 
@@ -31,16 +31,16 @@ class Profile:
         self,
         labels: pd.DataFrame,
         when: np.ndarray,
-        counted: np.ndarray,
+        inside: np.ndarray,
         weights: np.ndarray,
         amounts: Sequence[Amounts],
     ) -> None:
-        """`when` and `counted` are (N, A), and `weights` (N, 1 + REPLICATES).
+        """`when` and `inside` are (N, A), and `weights` (N, 1 + REPLICATES).
 
         `amounts` are (N, A, M), then their first draws under less and more growth.
         """
-        person, age = counted.nonzero()
-        keys = labels.iloc[person].assign(**{self.column: when[counted]})
+        person, age = inside.nonzero()
+        keys = labels.iloc[person].assign(**{self.column: when[inside]})
         cells, rows = group_rows(keys)
         index = [self._cells.setdefault(x, len(self._cells)) for x in cells.itertuples(False, None)]
         if len(self._cells) > MAX_CELLS:
@@ -52,17 +52,17 @@ class Profile:
         person, age = person[order], age[order]
 
         def by_person(values: np.ndarray) -> sparse.csr_array:
-            return sparse.csr_array((values, (cell, person)), (len(rows), len(counted)))
+            return sparse.csr_array((values, (cell, person)), (len(rows), len(inside)))
 
-        flat = (weights[person, 0], (cell, person * counted.shape[1] + age))
-        weighted = sparse.csr_array(flat, (len(rows), counted.size))
+        flat = (weights[person, 0], (cell, person * inside.shape[1] + age))
+        weighted = sparse.csr_array(flat, (len(rows), inside.size))
         members = by_person(np.ones(len(cell)))
         found = {("weight", ""): members @ weights, ("people", ""): members.sum(axis=1)[:, None]}
         for name, values in amounts[0].items():
             found["replicates", name] = by_person(values.mean(axis=2)[person, age]) @ weights[:, 1:]
             found["touched", name] = np.bincount(cell, values.any(axis=2)[person, age])[:, None]
             for k, variant in enumerate(amounts):
-                found[f"draws {k}", name] = weighted @ variant[name].reshape(counted.size, -1)
+                found[f"draws {k}", name] = weighted @ variant[name].reshape(inside.size, -1)
         for key, values in found.items():
             sums = self._sums.get(key, np.zeros((0, values.shape[1])))
             if len(sums) < len(self._cells):
@@ -90,7 +90,7 @@ class Profile:
         kinds = sorted({kind for kind, _ in sums if kind.startswith("draws")})
         draws, *grown = (found(kind, weight[:1]) for kind in kinds)
         numbers = Found(draws, found("replicates", weight[1:], scale), grown).numbers()
-        touched = {x.touches: sums["touched", x.touches][0] for x in metrics.values() if x.touches}
+        touched = {name: sums["touched", name][0] for name in counted(metrics)}
         people = sums["people", ""][0]
         hidden = hidden_cells(cells, metrics, people, touched)
         return long_table(cells, metrics, numbers, people, hidden)

@@ -1,7 +1,7 @@
 """Estimates from numbers that each person has once on every path."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from saga.disclosure import LEAST_PEOPLE
 from saga.lives.population.bootstrap import REPLICATES, RESAMPLED_DRAWS, factors
 from saga.lives.population.draws import Bins, Draws, Population
 from saga.lives.population.metrics import Metrics, evaluate
-from saga.lives.population.table import Found, group_rows, hidden_cells, long_table, suppressed
+from saga.lives.population.table import Found, counted, group_rows, hidden_cells, long_table
 
 type Numbers = Mapping[str, np.ndarray]
 
@@ -40,17 +40,19 @@ class Sample:
         people = np.array([len(rows) for rows in groups])
         touched = {
             name: np.array([self.numbers[name][rows].any(axis=1).sum() for rows in groups])
-            for name in {metric.touches for metric in metrics.values()}
-            if name
+            for name in counted(metrics)
         }
         hidden = hidden_cells(cells, metrics, people, touched)
         numbers = np.concat([self._numbers(metrics, rows, bins) for rows in groups])
         if bins:
             own = pd.DataFrame({bins.column: np.arange(bins.count) + 1})
-            fewest = [self._fewest(rows, bins) for rows in groups]
-            small = np.concat([suppressed(own, counts) for counts in fewest])[:, None]
+            each = {key: replace(metric, touches=None) for key, metric in metrics.items()}
+            fewest, small = [self._fewest(rows, bins) for rows in groups], []
+            for rows, counts in zip(groups, fewest, strict=True):
+                among = {name: self._fewest(rows, bins, name) for name in counted(each)}
+                small.append(hidden_cells(own, each, counts, among))
             hidden = hidden.repeat(bins.count, axis=0)
-            hidden, people = np.where(hidden == "", small, hidden), np.concat(fewest)
+            hidden, people = np.where(hidden == "", np.concat(small), hidden), np.concat(fewest)
             cells = cells.merge(own, how="cross")
         return long_table(cells, metrics, numbers, people, hidden)
 
@@ -76,11 +78,13 @@ class Sample:
         resampled = np.concat(replicates, axis=1).mean(axis=1)
         return Found(each_draw(self.numbers), resampled, [*map(each_draw, self.grown)]).numbers()
 
-    def _fewest(self, rows: np.ndarray, bins: Bins) -> np.ndarray:
+    def _fewest(self, rows: np.ndarray, bins: Bins, among: str | None = None) -> np.ndarray:
         """(bins,) the fewest people in any draw."""
         weight = self.weight[rows][None].astype(float)
-        people = [Population(x, weight).people(bins)[0] for x in _draws(self.numbers, rows)]
-        return np.floor(np.concat(people).min(axis=0) + 1e-6)
+        draws = _draws(self.numbers, rows)
+        people = np.concat([Population(x, weight).people(bins, among)[0] for x in draws])
+        # A bin that holds some only now and then must not pass for one that holds nobody.
+        return np.maximum(np.floor(people.min(axis=0) + 1e-6), people.max(axis=0) > 1e-6)
 
     @property
     def _paths(self) -> int:

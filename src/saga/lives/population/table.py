@@ -69,14 +69,20 @@ def long_table(
 def hidden_cells(
     cells: pd.DataFrame, metrics: Metrics, people: np.ndarray, touched: Mapping[str, np.ndarray]
 ) -> np.ndarray:
-    """(C, K) why a metric is hidden in a cell, or "". `touched` counts by `Metric.touches`."""
+    """(C, K) why a metric is hidden in a cell, or "". `touched` counts by `counted`."""
     small = suppressed(cells, people)
     reasons: dict[str | None, np.ndarray] = {None: small}
     for name, counts in touched.items():
         rows, own = counts > 0, np.full(len(cells), "", object)
         own[rows] = suppressed(cells[rows], counts[rows], AFFECTS_FEW)
         reasons[name] = np.where(small == "", own, small)
-    return np.column_stack([reasons[metric.touches] for metric in metrics.values()])
+    pairs = ((reasons[metric.among], reasons[metric.touches]) for metric in metrics.values())
+    return np.column_stack([np.where(first == "", second, first) for first, second in pairs])
+
+
+def counted(metrics: Metrics) -> set[str]:
+    """The measured numbers that must not be a few people's."""
+    return {name for x in metrics.values() for name in (x.touches, x.among) if name}
 
 
 def suppressed(cells: pd.DataFrame, people: np.ndarray, reason: str = FEW) -> np.ndarray:

@@ -19,6 +19,7 @@ from saga.noise import person_keys
 
 type Measure = Callable[[Lives], Mapping[str, np.ndarray]]
 
+AGES = "ages"
 MAX_LIFETIMES = 200_000_000  # people times paths; their sums are kept, to be ranked
 
 _PATHS_IN_ALL = 8_000_000
@@ -40,7 +41,7 @@ def pooled_paths(people: int, paths: int, chosen: bool) -> int:
 @dataclass(frozen=True)
 class Tally:
     sample: Sample
-    profiles: dict[str, Profile]  # "age" and "year"
+    profiles: dict[str, Profile]  # by "age" or "year"
     outside: int  # people who are not at the population's wave
     weightless: int  # people who are, with no weight or a weight of 0
 
@@ -52,11 +53,19 @@ class Tally:
         seed: int,
         by: Sequence[str] = (),
         growth: Growth | None = None,
+        *,
+        grown: Sequence[Measure] = (),
+        over: Sequence[str] = ("age", "year"),
     ) -> Self:
-        """`measure` gives (N, M) numbers for `sample` and (N, A, M) amounts for `profiles`."""
+        """`measure` gives (N, M) numbers for `sample`, and (N, A, M) amounts for the `profiles`
+        `over` age or year. If it gives `AGES` too, its amounts are at those ages and need no life.
+
+        `grown` takes its place for the variants of `growth`, if it depends on wages itself.
+        """
         if taken := [name for name in by if name in _COLUMNS]:
             raise SagaError(f"cannot group by '{taken[0]}': the results have a column of that name")
-        profiles = {column: Profile(column, by) for column in ("age", "year")}
+        profiles = {column: Profile(column, by) for column in over}
+        measures = [measure, *(grown or [measure] * 2)]
         parts, outside, weightless = [], 0, 0
         for block in blocks:
             counted = block.in_population & (block.weight > 0)
@@ -64,7 +73,7 @@ class Tally:
             weightless += int((block.in_population & ~counted).sum())
             if counted.any():
                 lives = block if counted.all() else block.take(counted)
-                parts.append(_reduce(lives, measure, seed, by, growth, profiles))
+                parts.append(_reduce(lives, measures, seed, by, growth, profiles))
         if (people := sum(map(len, parts))) < LEAST_PEOPLE:
             raise SagaError(
                 f"population statistics need at least {LEAST_PEOPLE} people with a lifetime and a "
@@ -93,7 +102,7 @@ class Tally:
 
 def _reduce(
     lives: Lives,
-    measure: Measure,
+    measures: Sequence[Measure],
     seed: int,
     by: Sequence[str],
     growth: Growth | None,
@@ -102,18 +111,29 @@ def _reduce(
     first = np.s_[..., :RESAMPLED_DRAWS]
     few = replace(lives, earnings=lives.earnings[first], alive=lives.alive[first])
     numbers, amounts = [], []
-    for variant in (lives, *(growth.variants(few) if growth else ())):
+    variants = (lives, *(growth.variants(few) if growth else ()))
+    for variant, measure in zip(variants, measures, strict=False):
         found = measure(variant)
         numbers.append({name: x.astype(np.float32) for name, x in found.items() if x.ndim == 2})
-        amounts.append({name: x * variant.alive for name, x in found.items() if x.ndim == 3})
+        yearly = {name: x for name, x in found.items() if x.ndim == 3}
+        own_ages = AGES in found
+        amounts.append(yearly if own_ages else {k: x * variant.alive for k, x in yearly.items()})
     keys, known = person_keys(lives.ids, seed), lives.labels | {"birth_year": lives.birth_year}
     labels = {name: known[name] for name in by}
     if amounts[0]:
         weights = lives.weight[:, None] * np.column_stack([np.ones(len(lives)), factors(keys).T])
         frame = pd.DataFrame(labels, index=range(len(lives)))
-        when = {"age": np.broadcast_to(lives.ages, lives.years.shape), "year": lives.years}
+        ages, inside = lives.ages, lives.source != OUTSIDE
+        if own_ages:  # beyond their lifetime, people count only where they have an amount
+            ages = found[AGES]
+            inside = np.any([x.any(axis=2) for x in amounts[0].values()], axis=0)
+            inside |= (ages >= lives.first_age) & (ages <= lives.last_age[:, None])
+        when = {
+            "age": np.broadcast_to(ages, inside.shape),
+            "year": lives.birth_year[:, None] + ages,
+        }
         for column, profile in profiles.items():
-            profile.add(frame, when[column], lives.source != OUTSIDE, weights, amounts)
+            profile.add(frame, when[column], inside, weights, amounts)
     return Sample(keys, lives.weight, numbers[0], labels, numbers[1:])
 
 

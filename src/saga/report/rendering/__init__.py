@@ -34,11 +34,18 @@ def render_page(
     )
 
 
+def render_markdown(title: str, lead: Sequence[str], sections: Sequence[Section]) -> str:
+    """The text of a page, without its charts."""
+    return _template("page.md.j2", finalize=escaping.markdown).render(
+        title=title, lead=lead, sections=[section.lettered() for section in sections], below="#"
+    )
+
+
 def render_table(section: Section, form: Literal["md", "tex"]) -> str:
     # Every value is escaped, so that a template cannot forget one.
     escape = {"md": escaping.markdown, "tex": escaping.latex}[form]
     template = _template(f"table.{form}.j2", finalize=escape)
-    return template.render(table=section.lettered(), fit_to_page=fit_to_page)
+    return template.render(table=section.lettered(), fit_to_page=fit_to_page, below="")
 
 
 def _template(name: str, **options: Any) -> jinja2.Template:
