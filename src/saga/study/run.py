@@ -41,19 +41,40 @@ class Run:
     data: str = ""  # says what the panel is
     skipped: str = ""  # why the run has no files
 
-    def panel(self, groups: tuple[str, ...] = (), continuous: tuple[str, ...] = ()) -> Panel:
-        """With these columns besides those of the config."""
+    def panel(self) -> Panel:
         config = self.config.panel
-        extra = {"groups": config.groups + groups, "continuous": config.continuous + continuous}
-        path = config.path or self.files["data"] / "panel.parquet"
-        return load_panel(path, config.model_copy(update=extra))
+        return load_panel(config.path or self.files["data"] / "panel.parquet", config)
 
     @cached_property
     def sets(self) -> Sets:
         return Sets.divide(self.panel(), self.config, with_test=True)
 
+    @cached_property
+    def held_out(self) -> Sets:
+        """The calibration and test sets. Most jobs need no others, and on a simulated panel that
+        is split by cohort they can leave four fifths of it unread."""
+        split = self.config.split
+        if self.config.panel.path or not split.cohorts or split.rules == "paper":
+            return self.sets
+        born = [
+            [("birth_year", ">=", first), ("birth_year", "<=", last)]
+            for first, last in (split.cohorts.calibration, split.cohorts.test)
+        ]
+        frame = pd.read_parquet(self.files["data"] / "panel.parquet", filters=born)
+        if frame.empty:  # the whole panel gives the reason
+            return self.sets
+        return Sets.divide(build_panel(frame, self.config.panel), self.config, with_test=True)
+
     def people(self, *names: str) -> list[Panel]:
-        return [self.sets[name] for name in names]
+        sets = self.held_out if {*names} <= {"calibration", "test"} else self.sets
+        return [sets[name] for name in names]
+
+    def reading(self, groups: Sequence[str], continuous: Sequence[str]) -> Run:
+        """This run, with these columns in its panel besides those of the config."""
+        panel = self.config.panel
+        more = {"groups": (*panel.groups, *groups), "continuous": (*panel.continuous, *continuous)}
+        config = self.config.model_copy(update={"panel": panel.model_copy(update=more)})
+        return replace(self, config=config)
 
     def truth(self, people: Panel) -> Panel:
         """These people's earnings, with the sealed years if the panel is simulated."""
@@ -97,7 +118,7 @@ class Run:
         imputer = Imputer.load(self.files["imputer"], self.config)
         if not (sums or years):
             return Model(self.predictor(), Calibration(), SumCalibration(), imputer)
-        return Model.calibrated(self.predictor(), imputer, self.sets["calibration"], years)
+        return Model.calibrated(self.predictor(), imputer, self.held_out["calibration"], years)
 
     def scores(self, horizon: int | None = None) -> pd.DataFrame:
         """The rows of `Scorer.score` at a horizon, by default the focus, indexed by person."""

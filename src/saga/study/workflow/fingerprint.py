@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -23,8 +24,7 @@ def fingerprint(*modules: str) -> str:
     waiting = {file for module in modules if (file := _file(module))}
     while waiting:
         seen |= waiting
-        names = {name for file in waiting for name in _imports(file)}
-        waiting = {file for name in names if (file := _file(name))} - seen
+        waiting = set().union(*map(_imported_files, waiting)) - seen
     libraries = _LIBRARIES & {name.partition(".")[0] for file in seen for name in _imports(file)}
     for folder in {file.parent / name for file in seen for name in _DATA_FOLDERS}:
         seen |= set(folder.glob("[!.]*.*"))
@@ -49,9 +49,22 @@ def _file(module: str) -> Path | None:
 
 
 @cache
+def _imported_files(file: Path) -> set[Path]:
+    return {found for name in _imports(file) if (found := _file(name))}
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """`ast.walk` would visit every expression too, which doubles the time to plan."""
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for statement in getattr(node, block, ()):
+            yield statement
+            yield from _statements(statement)
+
+
+@cache
 def _imports(file: Path) -> list[str]:
     names = []
-    for node in ast.walk(ast.parse(file.read_bytes())):
+    for node in _statements(ast.parse(file.read_bytes())):
         if isinstance(node, ast.ImportFrom) and not (node.is_lazy and file in _BRANCHING):
             names += [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Import):

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from saga.calibration.annual import Calibration
-from saga.panel.selection import Sets
 from saga.study.annual import Scorer
 from saga.study.recalibration import learn_levels
 from saga.study.workflow.job import Job
@@ -14,8 +13,8 @@ from saga.study.workflow.steps.runs import run_of
 def score(job: Job, out: Path) -> None:
     run = run_of(job)
     predictor, evaluation = run.predictor(), run.config.evaluation
-    panel = run.panel(evaluation.subgroups, (evaluation.employer,) if evaluation.employer else ())
-    sets = Sets.divide(panel, run.config, with_test=True)
+    employer = [evaluation.employer] if evaluation.employer else []
+    sets = run.reading(evaluation.subgroups, employer).held_out
     people, held_out = sets[evaluation.people], sets["calibration"]
     stored = run.files["calibrate"].read_bytes() if "calibrate" in run.files else "{}"
     levels = learn_levels(predictor, held_out) if evaluation.recalibrate else {}
