@@ -24,7 +24,9 @@ fan_charts:
     Six simulated people who are followed to the end, chosen by their mean earnings in the window
     and not by how well they were forecast. Over many people, nine outcomes in ten should fall in
     the light band. One person's misses come in runs, since shocks persist. Ticks along the top mark
-    horizons that too few calibration people reached; there the bands are the model's own.
+    horizons that too few calibration people reached; there the bands are the model's own. Where the
+    chance of no earnings fills the lower tail, the interval runs from zero to the dashes; the band
+    goes on to where a central interval would end, and so holds more than its level.
 
 lifetime_distribution:
   title: Distribution of lifetime earnings
@@ -61,7 +63,9 @@ attention:
   caption: >-
     The attention of the step that forecasts each year ahead, averaged over people, paths, layers
     and heads. Left: how the part that falls on the window is shared between its years; each row
-    sums to 100. Right: how large that part is; the rest goes to the years simulated so far.
+    sums to 100. Right: how large that part is; the rest goes to the years simulated so far. Below:
+    attention on a year that differs from the one before, over that on other people's steady years
+    at the same place in the window, with 95% intervals.
     Attention shows where the network looks, not what changes its forecast.
 
 integrated_gradients:
@@ -69,9 +73,10 @@ integrated_gradients:
   table: placebo
   needs: saga in evaluation.models and the synthetic register
   caption: >-
-    Why the point forecast of next year's log earnings for five simulated people differs from that
-    for an average window. Blue raises it and orange lowers it. Bars by feature, above, and by year,
-    below, each add up to the total. They describe the network, and are not causal effects.
+    Why the point forecast of next year's log earnings for five simulated people differs from the
+    mean forecast for 25 others, spread evenly by income. Blue raises it and orange lowers it. Bars
+    by feature, above, and by year, below, each add up to the total. They describe the network, and
+    are not causal effects.
 
 training_curves:
   title: Training curves
