@@ -13,21 +13,25 @@ from saga.study.tables.resampling import LEVEL, SIZES, Coverage, Replicate, summ
 _PAPERS_SIZE = 14_107
 _TEST_PEOPLE = 500_000
 
-type Errors = Callable[[np.random.Generator, int], np.ndarray]
+type Errors = Callable[[np.random.Generator, np.ndarray], np.ndarray]  # for (N,) income ranks
 
 _GENERATORS: dict[str, Errors] = {
-    "gaussian": lambda rng, n: rng.normal(size=n),
-    "student_t5": lambda rng, n: rng.standard_t(5, n),
-    "skewed_mixture": lambda rng, n: np.where(
-        rng.random(n) < 0.2, rng.normal(-1.2, 1.5, n), rng.normal(0.3, 0.5, n)
+    "gaussian": lambda rng, rank: rng.normal(size=len(rank)),
+    "student_t5": lambda rng, rank: rng.standard_t(5, len(rank)),
+    "skewed_mixture": lambda rng, rank: np.where(
+        rng.random(len(rank)) < 0.2,
+        rng.normal(-1.2, 1.5, len(rank)),
+        rng.normal(0.3, 0.5, len(rank)),
     ),
+    # Not the paper's: without it, no row could fail the lowest quintile.
+    "heteroskedastic": lambda rng, rank: rng.normal(size=len(rank)) * (1.2 - 0.4 * rank),
 }
 
 
 def _people(errors: Errors, rng: np.random.Generator, n: int) -> tuple[np.ndarray, np.ndarray]:
-    """Scores of a standard normal forecast, and income ranks. Lower incomes have wider errors."""
+    """Scores of a standard normal forecast, and income ranks."""
     rank = rng.random(n)
-    return np.abs(errors(rng, n) * (1.2 - 0.4 * rank)) - ndtri((1 + LEVEL) / 2), rank
+    return np.abs(errors(rng, rank)) - ndtri((1 + LEVEL) / 2), rank
 
 
 def _draw(

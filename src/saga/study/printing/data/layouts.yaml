@@ -314,14 +314,19 @@ tables:
   conformal_stress:
     title: Coverage at 90% with errors of a known shape
     caption: >-
-      A standard normal forecast is calibrated on n simulated people, 1,000 times. Errors are wider
-      at low incomes, so the lowest quintile is under-covered while everyone together is not. 95% of
+      A standard normal forecast is calibrated on n simulated people, 1,000 times. The first three
+      kinds of error are the paper's, and do not depend on income. The last is added: it is wider at
+      low incomes, so the lowest quintile is under-covered while everyone together is not. 95% of
       samples should fall within the exact Beta range. Theorem 2 is computed with the paper's
       formula, and a Lipschitz constant estimated from the scores.
     brackets: *replicates
     labels:
       heading: {variant: Errors, group: Sample}
-      variant: {gaussian: Gaussian, student_t5: "Student's t, 5 d.f.", skewed_mixture: Skewed mixture}
+      variant:
+        gaussian: Gaussian
+        student_t5: Student's t, 5 d.f.
+        skewed_mixture: Skewed mixture
+        heteroskedastic: Gaussian, wider at low incomes
     views:
       - {rows: [variant, group], columns: metric, paper: [theorem_2]}
 
