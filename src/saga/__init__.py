@@ -1,6 +1,7 @@
 """Calibrated forecasts of annual and lifetime earnings from panel histories."""
 
 # Lazy, so that `saga --help` and the Snakefile start at once.
+lazy from saga.backtesting.run import Backtest, backtest
 lazy from saga.check import check_panel
 lazy from saga.config import Config
 lazy from saga.errors import SagaError
@@ -14,6 +15,7 @@ lazy from saga.summary import Summary, summarize
 lazy from saga.tax import load_schedule
 
 __all__ = [
+    "Backtest",
     "Config",
     "Forecast",
     "Forecaster",
@@ -22,6 +24,7 @@ __all__ = [
     "Panel",
     "SagaError",
     "Summary",
+    "backtest",
     "check_panel",
     "compare",
     "fit",

@@ -11,10 +11,10 @@ PATHS, FOLDS = 5, 5
 
 # Survey answers are rounded and top-coded, which would give the real careers away.
 _NOISE, _CAP = 0.03, 0.97
-_ROUNDS = 100
+_ROUNDS = 50
 _TREES = {
     "objective": "binary",
-    "learning_rate": 0.05,
+    "learning_rate": 0.1,
     "num_leaves": 8,
     "min_data_in_leaf": 30,
     "max_bin": 63,
@@ -78,6 +78,6 @@ def _held_out_scores(features: np.ndarray, fold: np.ndarray, weight: np.ndarray)
 def _share_below(values: np.ndarray, others: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """(N,) the weighted share of `others` below each value. A tie counts half."""
     order = others.argsort()
-    total = np.append(0, weight[order].cumsum()) / weight.sum()
+    total = np.pad(weight[order].cumsum(dtype=np.float64), (1, 0)) / weight.sum()
     below, up_to = (total[others[order].searchsorted(values, side)] for side in ("left", "right"))
     return (below + up_to) / 2

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from saga.cli import check, fit, forecast, run, summarize, synthesize, tax
+from saga.cli import backtest, check, fit, forecast, run, summarize, synthesize, tax
 from saga.errors import SagaError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 for command in (
     check.check,
+    backtest.backtest,
     fit.fit,
     forecast.forecast,
     summarize.summarize,

@@ -9,9 +9,11 @@ import typer
 import saga
 from saga import torchrun
 from saga.cli.options import PanelArgument, Quiet
+from saga.errors import SagaError
 from saga.files import input_paths
 from saga.progress import log, show_progress
 lazy from saga.config import load_config
+lazy from saga.config.forecasters import unshareable
 lazy from saga.model import FILES
 lazy from saga.outputs import OutputFolder, checkpoints_in
 
@@ -25,6 +27,8 @@ def fit(
     """Train and calibrate a model on a panel."""
     show_progress(not quiet)
     settings = load_config(config)
+    if reason := unshareable(settings.model.name):
+        raise SagaError(reason)
     if torchrun.rank() > 0:
         if not settings.model.neural:  # only networks share their training
             return

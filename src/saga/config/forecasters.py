@@ -24,7 +24,7 @@ class Gkos(Section):
 class Trees(Section):
     horizons: Horizons = (1, 5, 10, 20, 30)
     """Horizons that get their own trees. Others are interpolated."""
-    examples: int = Field(30_000, ge=100, le=200_000_000)
+    examples: int = Field(120_000, ge=100, le=200_000_000)
     """Most training windows for each horizon."""
     max_trees: int = Field(1_000, ge=1, le=100_000)
     """Most trees in a model. Early stopping usually ends it sooner."""
@@ -45,7 +45,7 @@ class Entry:
     after_fit: tuple[str, ...] = ()  # those of their keys that only sampling reads
     network: bool = False  # it can use GPUs, and train in several processes
     covariates: bool = True
-    weights: bool = True
+    shareable: bool = True  # it holds no person's record, so it can be saved
 
     @property
     def module(self) -> str:
@@ -53,7 +53,7 @@ class Entry:
 
 
 def _network(title: str, path: str) -> Entry:
-    return Entry(title, path, ("model", "training", "compute"), network=True, weights=False)
+    return Entry(title, path, ("model", "training", "compute"), network=True)
 
 
 _PUBLISHED = "saga.forecasters.neural.published.forecaster:PublishedForecaster"
@@ -64,8 +64,8 @@ FORECASTERS = {
     "saga": _network("SAGA", _PUBLISHED),
     "lstm": _network("LSTM", _PUBLISHED),
     "mlp": _network("Feed-forward", _PUBLISHED),
-    "gbt": Entry("Trees", _TREES, ("gbt",), weights=False),
-    "gbt_two_part": Entry("Two-part trees", _TREES, ("gbt",), weights=False),
+    "gbt": Entry("Trees", _TREES, ("gbt",)),
+    "gbt_two_part": Entry("Two-part trees", _TREES, ("gbt",)),
     "gkos": Entry(
         "GKOS",
         "saga.forecasters.gkos:GkosForecaster",
@@ -74,7 +74,30 @@ FORECASTERS = {
         covariates=False,
     ),
     "ar1": Entry("AR(1)", "saga.forecasters.ar1:Ar1Forecaster", covariates=False),
+    "splice": Entry(
+        "Donor splicing",
+        "saga.forecasters.splice:SpliceForecaster",
+        covariates=False,
+        shareable=False,
+    ),
 }
+SHAREABLE = tuple(name for name, entry in FORECASTERS.items() if entry.shareable)
+
+
+def unshareable(name: str) -> str:
+    """Why this forecaster cannot be saved, or "" if it can."""
+    if name in SHAREABLE or name not in FORECASTERS:
+        return ""
+    return (
+        f"{name} holds people's own records, so it cannot be saved as a model; "
+        f"compare with it by 'saga backtest --against {name}'"
+    )
+
+
+def _saved(name: str) -> str:
+    if reason := unshareable(name):
+        raise ValueError(reason)
+    return name
 
 
 def _built_in(name: str) -> str:
@@ -83,7 +106,7 @@ def _built_in(name: str) -> str:
     return name
 
 
-ForecasterName = Annotated[str, AfterValidator(_built_in)]
+ForecasterName = Annotated[str, AfterValidator(_built_in), AfterValidator(_saved)]
 AnyForecasterName = Annotated[
     str, AfterValidator(lambda name: name if name.startswith(CUSTOM) else _built_in(name))
 ]
