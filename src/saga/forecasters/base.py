@@ -1,6 +1,8 @@
 """What every forecaster implements."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +14,8 @@ from saga.forecasters.vocabulary import Vocabulary
 from saga.noise import Noise
 from saga.panel.data import Panel
 from saga.progress import log
+
+MOST_SHIFT = 8  # of the logit of having no earnings
 
 _MANY_NEW_LABELS = 0.2
 
@@ -28,6 +32,10 @@ class Sampler(ABC):
 
     def on(self, config: Config) -> Self:
         """This sampler on the device and at the precision of `config.compute`."""
+        return self
+
+    def rough(self) -> Self:
+        """A quicker sampler with the same means, for checks that average over many people."""
         return self
 
     def warn_of_new_labels(self, panel: Panel) -> None:
@@ -72,3 +80,45 @@ class Forecaster(Sampler):
     @abstractmethod
     def load(cls, directory: Path, config: Config) -> Self:
         """Read what `save` wrote, without running any stored code."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A year of M paths of N people, before it is settled. Each array is (N, M)."""
+
+    baseline: np.ndarray  # earnings, had nothing ever been shifted
+    pay: np.ndarray  # earnings, if there are any
+    margin: np.ndarray  # the most that the logit of zero may rise, from -MOST_SHIFT to below it
+
+    def under(self, shifts: np.ndarray) -> np.ndarray:
+        """Earnings under (N, 2) shifts: of the logit of zero, and of log earnings."""
+        return self.pay * np.exp(shifts[:, 1:]) * (self.margin >= shifts[:, :1])
+
+
+class Stepper(ABC):
+    """The paths of `Sampler.sample`, a year at a time."""
+
+    @abstractmethod
+    def advance(self) -> np.ndarray:
+        """(N, M) earnings in the next year, for as long as none has been proposed."""
+
+    @abstractmethod
+    def propose(self) -> Proposal:
+        """The next year, which `settle` must then end."""
+
+    @abstractmethod
+    def settle(self, shifts: np.ndarray) -> None:
+        """Let the paths remember the year that they have `Proposal.under` these shifts."""
+
+
+class Stepping(ABC):
+    """A sampler whose years can be aligned to targets."""
+
+    @property
+    @abstractmethod
+    def can_step(self) -> bool:
+        """False for a saved model that is too old for it."""
+
+    @abstractmethod
+    def steppers(self, windows: Panel, noise: Noise) -> Iterator[tuple[np.ndarray, Stepper]]:
+        """One for each set of rows that are simulated together."""

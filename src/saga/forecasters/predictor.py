@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +13,9 @@ from saga.config import Config
 from saga.disclosure import LEAST_PEOPLE
 from saga.errors import SagaError
 from saga.forecasters.base import Forecaster, Sampler
+from saga.forecasters.level import PATHS, Level
 from saga.forecasters.registry import forecaster_class
+from saga.forecasters.trials import Trials
 from saga.noise import Noise
 from saga.panel.data import Panel, TopCode
 from saga.panel.economy import Economy
@@ -36,6 +39,15 @@ class Block:
     def origin(self) -> np.ndarray:
         return self.windows.end
 
+    @cached_property
+    def records(self) -> Panel:
+        """Everything known up to the origins."""
+        years = int((self.origin - self.people.start).max(initial=0)) + 1
+        return self.people.window(self.origin, years)
+
+    def take(self, people: np.ndarray) -> Block:
+        return Block(self.people.take(people), self.windows.take(people))
+
     @property
     def income(self) -> np.ndarray:
         """(N,) mean earnings in the window."""
@@ -49,6 +61,7 @@ class _Stored(BaseModel):
     youngest_age: int = 0  # formats 1 and 2 have none
     likeness: Likeness | None = None  # format 1 has none
     top_codes: dict[int, TopCode] = {}
+    level: Level = Level()
 
 
 @dataclass(frozen=True)
@@ -61,6 +74,7 @@ class Predictor:
     youngest_age: int = 0
     likeness: Likeness | None = None
     top_codes: dict[int, TopCode] = field(default_factory=dict)
+    level: Level = field(default_factory=Level)
 
     @classmethod
     def fit(
@@ -81,7 +95,12 @@ class Predictor:
         )
         if not forecaster.converged:
             log.warning("%s was still improving when its fit ended", config.model.name)
-        return cls.around(forecaster, economy, train, config)
+        fitted = cls.around(forecaster, economy, train, config)
+        if not config.model.match_level:
+            return fitted
+        few = config.override({"sampling": {"paths": PATHS}, "economy": {"growth": None}})
+        rough = replace(fitted, sampler=forecaster.rough(), config=few)
+        return replace(fitted, level=Level.estimate([train, validation], config, rough._tried))
 
     @classmethod
     def around(cls, sampler: Sampler, economy: Economy, train: Panel, config: Config) -> Self:
@@ -150,16 +169,21 @@ class Predictor:
         draws = np.zeros((len(horizon), longest, self.config.sampling.paths), np.float32)
         for rows in _bands(horizon):
             windows, span = block.windows.take(rows), int(horizon[rows].max())
-            drawn = self.sampler.sample(windows, span, self._noise(windows))
+            drawn = self.sampler.sample(windows, span, self.noise(windows))
             draws[rows, :span] = self._checked(drawn, len(rows), span)
-        return self._in_money(draws, block, np.arange(1, longest + 1))
+        return self.in_money(draws, block, np.arange(1, longest + 1))
 
     def marginals(self, block: Block, horizons: np.ndarray) -> np.ndarray:
         """(N, len(horizons), M) the same years of `paths`, sorted."""
-        draws = self.sampler.marginals(block.windows, horizons, self._noise(block.windows))
-        return self._in_money(
+        draws = self.sampler.marginals(block.windows, horizons, self.noise(block.windows))
+        return self.in_money(
             self._checked(draws, len(block.people), len(horizons)), block, horizons
         )
+
+    def _tried(self, trials: Trials) -> np.ndarray:
+        years = trials.outcomes.shape[1]
+        (block,) = self.blocks(trials.selection, years, "matching the level")
+        return self.paths(block, trials.horizon, years)
 
     def _checked(self, draws: np.ndarray, people: int, years: int) -> np.ndarray:
         """A user's forecaster may err, and NumPy would broadcast some wrong shapes."""
@@ -170,12 +194,12 @@ class Predictor:
             raise SagaError(f"{name} drew negative earnings")
         return draws.astype(np.float32, copy=False)
 
-    def _noise(self, windows: Panel) -> Noise:
+    def noise(self, windows: Panel) -> Noise:
         return Noise(windows.ids, self.config.sampling.paths, self.config.seed)
 
-    def _in_money(self, draws: np.ndarray, block: Block, horizons: np.ndarray) -> np.ndarray:
+    def in_money(self, draws: np.ndarray, block: Block, horizons: np.ndarray) -> np.ndarray:
         level = self.economy.level(block.origin[:, None] + horizons, self.config.economy.growth)
-        draws *= level.astype(np.float32)[..., None]
+        draws *= (level * self.level.at(horizons)).astype(np.float32)[..., None]
         finite = np.isfinite(draws).all(axis=(1, 2))
         if not finite.all():
             raise SagaError(f"the forecast for person {block.people.ids[~finite][0]} is not finite")
