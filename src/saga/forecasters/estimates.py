@@ -23,11 +23,12 @@ class Estimate(Record):
     value: float
     se: float | None = None
     published: float | None = None
+    at_bound: bool = False
 
 
 def estimates_table(estimates: list[Estimate]) -> pd.DataFrame:
     """Columns parameter, value, se and published, with NaN where there is none."""
-    table = pd.DataFrame([estimate.model_dump() for estimate in estimates])
+    table = pd.DataFrame([estimate.model_dump(exclude={"at_bound"}) for estimate in estimates])
     return table.astype({"se": float, "published": float})
 
 

@@ -29,23 +29,24 @@ class Dynamics(NamedTuple):
 
 
 def estimate_dynamics(
-    data: LogEarnings, residual: np.ndarray, seed: int
+    data: LogEarnings, residual: np.ndarray, seed: int, skipped: int = 0
 ) -> tuple[Dynamics, np.ndarray]:
     """Two-step Arellano-Bond GMM on adults, with (3,) standard errors from a person bootstrap.
 
     `residual` is (N, A) log earnings net of the age profile. Differences are taken over one
-    year and, for biennial waves, over two, where the coefficient is rho squared.
+    year and, for biennial waves, over two, where the coefficient is rho squared. The nearest
+    lagged levels share any transitory noise with the changes, and can be `skipped`.
     """
     usable = data.positive & (data.ages >= ADULT_AGE)
     x = residual * usable
-    outcomes, regressors, spacings = _instrument_sums(x, usable)
+    outcomes, regressors, spacings = _instrument_sums(x, usable, skipped)
     step = spacings.min()
     pair = usable & later(usable, step)
     squares = np.stack([((later(x, step) - x) * pair) ** 2, pair, x**2, usable]).sum(axis=2)
+    slopes = _RHOS[:, None] ** spacings
 
     def solve(weight: np.ndarray, metric: np.ndarray) -> Dynamics:
-        slopes = _RHOS[:, None] ** np.arange(3)
-        misfit = weight @ outcomes - slopes[:, spacings] * (weight @ regressors)
+        misfit = weight @ outcomes - slopes * (weight @ regressors)
         # With even spacings alone the sign of rho is open, and the positive one is taken.
         criterion = np.where((step == 1) | (_RHOS >= 0), (misfit @ metric * misfit).sum(1), np.inf)
         rho = float(_RHOS[criterion.argmin()])
@@ -101,7 +102,7 @@ def employment_chain(data: LogEarnings) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _instrument_sums(
-    x: np.ndarray, usable: np.ndarray
+    x: np.ndarray, usable: np.ndarray, skipped: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(N, K) sums of instrument times change, the same for the lagged change, and (K,) spacings."""
     outcomes, regressors, spacings = [], [], []
@@ -111,7 +112,7 @@ def _instrument_sums(
         annual = triple | later(usable, 1)
         change = (later(x, 2 * step) - later(x, step)) * triple
         lagged_change = (later(x, step) - x) * triple
-        for back in range(0, step * _INSTRUMENTS, step):
+        for back in range(step * skipped, step * _INSTRUMENTS, step):
             instrument = later(x[:, ::-1], back)[:, ::-1]
             if np.count_nonzero(np.abs(instrument * lagged_change) > 1e-12) >= FEWEST:
                 outcomes.append((instrument * change).sum(axis=1))

@@ -1,5 +1,6 @@
 """The fixed-effects AR(1) as a forecaster."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from saga.config import Config
+from saga.errors import SagaError
 from saga.forecasters.ar1.estimation import (
     RHO_LIMIT,
     Dynamics,
@@ -24,6 +26,7 @@ from saga.forecasters.estimates import (
     write_record,
 )
 from saga.forecasters.log_earnings import LOG_RANGE, LogEarnings, at_every_age
+from saga.forecasters.trials import best
 from saga.gkos_process import ADULT_AGE
 from saga.noise import Noise
 from saga.panel.data import Panel
@@ -52,9 +55,16 @@ class Ar1Forecaster(Forecaster):
     @classmethod
     def fit(cls, train: Panel, validation: Panel, config: Config) -> Self:
         data = LogEarnings.of(train, "AR(1)")
+        candidates = [cls._estimated(data, config.seed, skipped=0)]
+        with suppress(SagaError):  # records too short for the further lag
+            candidates += [x for x in [cls._estimated(data, config.seed, skipped=1)] if x.converged]
+        return best(candidates, validation, config)
+
+    @classmethod
+    def _estimated(cls, data: LogEarnings, seed: int, skipped: int) -> Self:
         level = data.smooth_level(data.weight @ data.positive, data.weight @ data.x)
         residual = (data.x + data.centre - level[: len(data.ages)]) * data.positive
-        dynamics, errors = estimate_dynamics(data, residual, config.seed)
+        dynamics, errors = estimate_dynamics(data, residual, seed, skipped)
         on_alpha, on_u = youth_loadings(data, residual, dynamics)
         zero_share, zero_persistence = employment_chain(data)
         saved = _Saved(

@@ -32,6 +32,7 @@ _SHRINKAGE = 0.5  # share of each covariance between two moments that the weight
 _MODEL_ERROR = 0.01
 _TOLERANCE = 1e-3  # the search stops once a step gains less than this share of the criterion
 _STEP = 1e-7
+_AT_BOUND = 0.25  # standard errors
 _PROFILE_LABELS = {
     "a0": "Age profile: constant a0, in thousands",
     "a1": "Age profile: linear term a1",
@@ -134,10 +135,14 @@ def estimate(data: LogEarnings, settings: Gkos, seed: int) -> Fit:
 
     labels = [*_PROFILE_LABELS.values(), *(free.label for free in problem.specification.free)]
     published = published_values()
+    errors = np.std(draws, axis=0, ddof=1)
+    # The search stays strictly inside its bounds, so it only ever comes close to one.
+    room = np.minimum(result.x - problem.low, problem.high - result.x)
+    held = np.r_[np.full(len(profile), np.inf), room] < _AT_BOUND * errors
     estimates = [
-        Estimate(parameter=label, value=value, se=se, published=published.get(label))
-        for label, value, se in zip(
-            labels, [*profile, *result.x], np.std(draws, axis=0, ddof=1), strict=True
+        Estimate(parameter=label, value=value, se=se, published=published.get(label), at_bound=x)
+        for label, value, se, x in zip(
+            labels, [*profile, *result.x], errors, held.tolist(), strict=True
         )
     ]
     return Fit(process, estimates, bool(result.success))

@@ -19,11 +19,13 @@ from saga.forecasters.estimates import (
 from saga.forecasters.gkos.estimation import estimate, published_values
 from saga.forecasters.gkos.filter import condition, draw_states
 from saga.forecasters.log_earnings import LOG_RANGE, LogEarnings
+from saga.forecasters.trials import best
 from saga.gkos_process import ADULT_AGE, Parameters, Process, Profile, published_process
 from saga.noise import Noise
 from saga.panel.data import Panel
 
-_OUTLIER_SHARE = 0.002
+_OUTLIER_SHARES = (0.002, 0.02, 0.1)  # of years that the filter may take for recording errors
+_ROUGH_PARTICLES = 16
 
 
 class _Saved(Record):
@@ -38,8 +40,8 @@ class _Saved(Record):
 class GkosForecaster(Forecaster):
     """Filters a person's latent state from the whole window, then simulates the process."""
 
-    def __init__(self, saved: _Saved, config: Config) -> None:
-        self._saved, self._settings = saved, config.gkos
+    def __init__(self, saved: _Saved, config: Config, rough: bool = False) -> None:
+        self._saved, self._config, self._rough = saved, config, rough
         profile = Profile(*(np.array(saved.profile[name]) for name in Profile._fields))
         self.process = Process(saved.parameters, profile)
         self.converged = saved.converged
@@ -52,11 +54,12 @@ class GkosForecaster(Forecaster):
             parameters=fit.process.parameters,
             profile=_as_lists(fit.process.profile),
             first_age=min(int(data.ages[0]), ADULT_AGE),
-            outlier_share=_OUTLIER_SHARE,
+            outlier_share=0.0,
             estimates=fit.estimates,
             converged=fit.converged,
         )
-        return cls(saved, config)
+        candidates = [saved.model_copy(update={"outlier_share": x}) for x in _OUTLIER_SHARES]
+        return best([cls(x, config) for x in candidates], validation, config)
 
     @classmethod
     def published(cls, config: Config) -> Self:
@@ -75,9 +78,17 @@ class GkosForecaster(Forecaster):
         )
         return cls(saved, config)
 
+    def rough(self) -> Self:
+        return type(self)(self._saved, self._config, rough=True)
+
     def parameters(self) -> pd.DataFrame:
         """Columns parameter, value, se and published."""
         return estimates_table(self._saved.estimates)
+
+    @property
+    def at_bounds(self) -> list[str]:
+        """The parameters whose estimate is held by a bound."""
+        return [estimate.parameter for estimate in self._saved.estimates if estimate.at_bound]
 
     def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         ages = windows.ages
@@ -86,7 +97,8 @@ class GkosForecaster(Forecaster):
             windows.earnings > 0, windows.earnings.clip(low, high), windows.earnings
         )
         earnings[ages < self._saved.first_age] = np.nan
-        particles, outliers = self._settings.particles, self._saved.outlier_share
+        particles = _ROUGH_PARTICLES if self._rough else self._config.gkos.particles
+        outliers = self._saved.outlier_share
         belief = condition(self.process, earnings, ages, noise, particles, outliers)
         state = draw_states(belief, noise)
         paths = np.empty((len(windows), horizon, noise.paths), dtype=np.float32)

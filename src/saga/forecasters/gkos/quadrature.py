@@ -62,8 +62,9 @@ class Chain:
         """(K, A, G) next year's expected `values`, given z at each age; zero at the last age."""
         result = np.zeros_like(values)
         young = np.count_nonzero(self.ages[1:] < ADULT_AGE)
-        result[:, :young] = values[:, 1 : young + 1] @ self.youth_move.T
-        result[:, young:-1] = values[:, young + 1 :] @ self.adult_move.T
+        # One large product is much quicker than the K small ones that `@` would make.
+        result[:, :young] = np.tensordot(values[:, 1 : young + 1], self.youth_move, (2, 1))
+        result[:, young:-1] = np.tensordot(values[:, young + 1 :], self.adult_move, (2, 1))
         return result
 
 

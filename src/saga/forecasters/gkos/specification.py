@@ -21,7 +21,10 @@ class Free(NamedTuple):
     width: float = 1.0
 
 
-# The bounds of the wide and the narrow parts meet, so that the two cannot trade places.
+_SLOPES = (-100, 100)  # a steeper logistic is a step between two points of the grid of z
+
+# The bounds of the wide and the narrow parts meet, so that the two cannot trade places. The grid
+# of z cannot tell a persistent shock under 0.02 from none.
 ADULT = {
     "sd_alpha": Free("Level effect alpha: sd", 0.4, 0.01, 2),
     "sd_beta": Free("Growth effect beta: sd per decade", 0.1, 0.005, 1),
@@ -36,17 +39,17 @@ ADULT = {
     "mean_eps1": Free("Transitory shock: mean of the wide part", 0, -2, 2),
     "sd_eps1": Free("Transitory shock: sd of the wide part", 0.5, 0.15, 2),
     "sd_eps2": Free("Transitory shock: sd of the narrow part", 0.1, 0.02, 0.15),
-    "c": Free("Non-employment: slope on z, c", -2, -20, 5, 10),
-    "d": Free("Non-employment: slope on z by age, d", 0, -10, 10, 10),
+    "c": Free("Non-employment: slope on z, c", -2, *_SLOPES, 10),
+    "d": Free("Non-employment: slope on z by age, d", 0, *_SLOPES, 10),
     "spell_rate": Free("Non-employment: rate of the spell length, lambda", 0.2, 1e-5, 3),
 }
 # Before 25, each of these is piecewise linear in age.
 YOUTH = {
-    "on_alpha": Free("loading on alpha", 0.5, -4, 4),
-    "on_beta": Free("loading on beta", 0, -8, 8, 2),
-    "on_z": Free("loading on z", 0.7, 0, 4),
+    "on_alpha": Free("loading on alpha", 0.5, -10, 10),
+    "on_beta": Free("loading on beta", 0, -40, 40, 2),
+    "on_z": Free("loading on z", 0.7, -10, 10),
     "noise": Free("sd of extra noise", 0.4, 0.01, 2),
-    "spell_slope": Free("non-employment slope on z", -2, -20, 5, 10),
+    "spell_slope": Free("non-employment slope on z", -2, *_SLOPES, 10),
     "spell_rate": Free("rate of the spell length", 0.2, 1e-5, 3),
 }
 YOUTH_RHO = Free("Under 25: persistence of z", 0.8, 0.1, 0.99)
