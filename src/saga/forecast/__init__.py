@@ -23,7 +23,7 @@ from saga.panel.data import LIVING
 from saga.panel.screening.top_codes import describe
 from saga.panel.selection import Selection
 from saga.progress import log
-lazy from saga.report.fan import fan_chart
+lazy from saga.report.fan import central_ends, fan_chart
 
 QUANTILES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
 FILES = (
@@ -58,6 +58,7 @@ class Forecast:
         self._selection, self._predictor = simulation.selection, simulation.predictor
         self._horizons = simulation.horizons(self._selection.panel, self._selection.origin)
         self._dead = simulation.last_alive(self._selection.panel, self._selection.origin) < LIVING
+        self._scenario = self._describe_scenario()  # refuses an impossible target at once
         if finished := ((self._horizons == 0) & ~self._dead).sum():
             last_age = self._predictor.last_age
             log.warning(
@@ -121,9 +122,9 @@ class Forecast:
         (part,) = self.simulation.parts(Selection(people.take(rows), origin[rows]))
         record = part.block.people
         history = pd.Series(record.earnings[0], record.years[0]).loc[: origin[rows][0]]
-        return fan_chart(
-            history, annual_table(part, self._calibration, (0.5,)).to_pandas(), str(person)
-        )
+        annual = annual_table(part, self._calibration, (0.5,)).to_pandas()
+        (score,) = self._calibration.thresholds
+        return fan_chart(history, central_ends(annual, part.draws[part.wanted], score), str(person))
 
     def save(self, directory: str | Path, paths: bool = False, careers: bool = False) -> None:
         """Write the tables in bounded memory; if asked, every forecast path and whole career."""
@@ -163,9 +164,22 @@ class Forecast:
             "last_year_of_known_wage_level": economy.last_year,
             "earlier_wage_growth": float(np.expm1(economy.trend)),
             "later_wage_growth": float(np.expm1(economy.trend)) if growth is None else growth,
+            "scenario": self._scenario,
             "top_codes": describe(panel.top_codes),
             "reading": list(panel.notes),
             "confirmed": list(config.panel.confirmed),
+        }
+
+    def _describe_scenario(self) -> dict[str, Any] | None:
+        scenario, alignment = self.simulation.scenario, self.simulation.alignment
+        if scenario is None:
+            return None
+        return {
+            "name": scenario.name,
+            "growth": {str(year): rate for year, rate in scenario.growth.items()},
+            "later_growth": scenario.later,
+            "growth_sd": scenario.growth_sd,
+            "targets": alignment.assumptions if alignment else [],
         }
 
     @property

@@ -26,12 +26,16 @@ def annual_table(part: Part, calibration: Calibration, levels: tuple[float, ...]
     for level, lower, upper in zip(LEVELS, intervals.lower, intervals.upper, strict=True):
         columns[f"lower_{level * 100:.0f}"] = lower[wanted]
         columns[f"upper_{level * 100:.0f}"] = upper[wanted]
-    return pa.table(columns | _marks(intervals, wanted))
+    moved = columns["year"] >= part.simulation.first_moved
+    return pa.table(columns | _marks(intervals, wanted, moved))
 
 
-def _marks(intervals: Intervals, rows: np.ndarray | slice) -> dict[str, pa.Array]:
+def _marks(
+    intervals: Intervals, rows: np.ndarray | slice, moved: np.ndarray
+) -> dict[str, pa.Array]:
+    """No outcome vouches for what a scenario has `moved`."""
     return {
-        "calibrated": pa.array(intervals.calibrated[rows]),
+        "calibrated": pa.array(intervals.calibrated[rows] & ~moved),
         "calibrated_within": pa.array(intervals.basis[rows], pa.string()),
     }
 
@@ -47,6 +51,7 @@ def lifetime_table(
     lives = part.lives
     totals = np.sort(lives.present_value())
     interval = calibration.interval(part.living.block, lives, totals)
+    moved = lives.birth_year + lives.last_age >= part.simulation.first_moved
     columns = {
         "person_id": pa.array(lives.ids),
         "first_age": np.full(len(lives), lives.first_age),
@@ -55,7 +60,7 @@ def lifetime_table(
         **_moments(totals, levels),
         "lower_90": interval.lower,
         "upper_90": interval.upper,
-        **_marks(interval, slice(None)),
+        **_marks(interval, slice(None), moved),
         "birth_year": lives.birth_year,
         "weight": lives.weight,
         "in_population": lives.in_population,

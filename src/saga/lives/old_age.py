@@ -1,5 +1,6 @@
 """Earnings at ages beyond the training panel, from a profile that the user gives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -51,14 +52,28 @@ class Retirement:
         stand_in = ~self._seen_since(records) & (self.employment(age + 1) > 0)
         return np.minimum(horizon, np.maximum(self.handover - age, stand_in))
 
+    def base_step(self, records: Panel) -> np.ndarray:
+        """(N,) the simulated year, from 0, whose earnings a path keeps, unless they were seen."""
+        return (records.birth_year + self.handover - records.end - 1).clip(0)
+
     def complete(self, predictor: Predictor, records: Panel, draws: np.ndarray) -> None:
         """Fill the ages after the handover in `draws` (N, H, M), from its simulated years."""
-        config, born, origin = predictor.config, records.birth_year, records.end
-        seen = self._seen_since(records)
-        year = np.where(seen, records.last_observed, np.maximum(born + self.handover, origin + 1))
+        base = draws[np.arange(len(draws)), self.base_step(records).clip(max=draws.shape[1] - 1)]
+        earnings = self.following(predictor, records, base)
+        for step in range(draws.shape[1]):
+            years = records.end + step + 1
+            late = years - records.birth_year > self.handover
+            draws[late, step] = earnings(years, late)
+
+    def following(
+        self, predictor: Predictor, records: Panel, base: np.ndarray
+    ) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+        """Earnings in (N,) years for the people under a mask, from (N, M) at the `base_step`."""
+        config, born, seen = predictor.config, records.birth_year, self._seen_since(records)
+        year = np.where(seen, records.last_observed, records.end + 1 + self.base_step(records))
         age = np.where(seen, year - born, self.handover)
-        base = draws[np.arange(len(born)), (year - origin - 1).clip(0, draws.shape[1] - 1)]
-        base[seen] = records.at(records.earnings, year[:, None])[seen]
+        known = records.at(records.earnings, year[:, None]).astype(base.dtype)
+        base = np.where(seen[:, None], known, base)
 
         def pay(ages: np.ndarray, years: np.ndarray) -> np.ndarray:
             level = predictor.economy.level(years, config.economy.growth)
@@ -67,12 +82,13 @@ class Retirement:
         # One number a path decides when it leaves, so that it stays out.
         luck = Noise(records.ids, config.sampling.paths, config.seed ^ _SEED).uniform()
         bar, unit = luck * self.employment(age)[:, None], base / pay(age, year)[:, None]
-        for step in range(draws.shape[1]):
-            years = origin + step + 1
-            late = years - born > self.handover
+
+        def earnings(years: np.ndarray, late: np.ndarray) -> np.ndarray:
             ages = (years - born)[late]
             working = bar[late] < self.employment(ages)[:, None]
-            draws[late, step] = working * unit[late] * pay(ages, years[late])[:, None]
+            return working * unit[late] * pay(ages, years[late])[:, None]
+
+        return earnings
 
     def _seen_since(self, records: Panel) -> np.ndarray:
         """(N,) true for those with known earnings at the handover or later."""

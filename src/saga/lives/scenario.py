@@ -91,7 +91,9 @@ class Wages:
     @property
     def first_moved(self) -> float:
         """The first year whose wage level may differ from the baseline's."""
-        return self.known + 1 if self._scenario.growth_sd else min(self.economy.path, default=np.inf)
+        return (
+            self.known + 1 if self._scenario.growth_sd else min(self.economy.path, default=np.inf)
+        )
 
     def ratio(self, years: np.ndarray, paths: int) -> np.ndarray:
         """(..., M or 1) the wage level of each path in these years, over the baseline's."""

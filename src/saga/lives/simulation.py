@@ -11,6 +11,7 @@ from saga.config import MAX_HORIZON, LifetimeConfig
 from saga.errors import SagaError
 from saga.forecasters.predictor import Block, Predictor
 from saga.lives import FORECAST, IMPUTED, OBSERVED, OUTSIDE, Lives
+from saga.lives.alignment import Alignment
 from saga.lives.gradient import rank_spans
 from saga.lives.life_tables import life_table
 from saga.lives.old_age import Retirement
@@ -48,10 +49,9 @@ class Part:
         rows = self.simulation.obstacles(block.people, block.origin) == ""
         if rows.all():
             return self
-        some = Block(block.people.take(rows), block.windows.take(rows))
         draws = self.draws[rows]
         baseline = draws if self.baseline is self.draws else self.baseline[rows]
-        return Part(self.simulation, some, self.horizon[rows], draws, baseline)
+        return Part(self.simulation, block.take(rows), self.horizon[rows], draws, baseline)
 
     @cached_property
     def lives(self) -> Lives:
@@ -83,7 +83,7 @@ class Simulation:
         origin = origins(panel, predictor.config.window)
         reasons = np.full(len(panel), "", object)
         if imputer is None:
-            reasons[~self._informed(panel, origin)] = NEEDS_REFIT
+            reasons[~self.informed(panel, origin)] = NEEDS_REFIT
         reasons[panel.first_present > origin] = "no row up to the origin"
         kept = reasons == ""
         if not kept.any():
@@ -99,7 +99,7 @@ class Simulation:
                 ),
             }
         )
-        weight = self._standing(panel, origin)[1]
+        weight = self.standing(panel, origin)[1]
         self.population_weight = float(weight.sum())
         self.excluded_weight = float(weight[left].sum())
 
@@ -151,22 +151,43 @@ class Simulation:
         reasons[too_young] = f"the horizon ends before age {predictor.first_age}"
         return reasons
 
+    @cached_property
+    def alignment(self) -> Alignment | None:
+        targets = self.scenario.targets if self.scenario else None
+        return Alignment(self, targets) if targets else None
+
+    @property
+    def first_moved(self) -> float:
+        """The first year that a scenario may change."""
+        targets = self.scenario.targets if self.scenario else None
+        aligned = targets.rows["year"].min() if targets else np.inf
+        return min(aligned, self.wages.first_moved if self.wages else np.inf)
+
     def parts(self, selection: Selection | None = None) -> Iterator[Part]:
-        predictor, selection = self.baseline, selection or self.selection
+        return self.drawn(selection or self.selection, self.alignment)
+
+    def drawn(self, selection: Selection, alignment: Alignment | None) -> Iterator[Part]:
+        predictor = self.baseline
         longest = int(self.horizons(selection.panel, selection.origin).max())
         for block in predictor.blocks(selection, max(longest, predictor.last_age), "forecasting"):
             horizon = self.horizons(block.people, block.origin)
-            records, informed = _records(block), block.windows.observed.any(axis=1)
+            records, informed = block.records, block.windows.observed.any(axis=1)
             steps = self.retirement.simulated(records, horizon) if self.retirement else horizon
-            draws = predictor.paths(block, steps * informed, max(int(horizon.max()), 1))
+            length = max(int(horizon.max()), 1)
+            if alignment:
+                baseline, draws, exact = alignment.paths(block, steps * informed, length)
+            else:
+                baseline = draws = predictor.paths(block, steps * informed, length)
+                exact = []
             if (blind := ~informed & (steps > 0)).any():
                 future = self._unseen(records.take(blind)).future(steps[blind])
-                draws[blind, : future.shape[1]] = future
+                baseline[blind, : future.shape[1]] = draws[blind, : future.shape[1]] = future
             if self.retirement:
                 self.retirement.complete(predictor, records, draws)
-            baseline = draws
+            for place, earnings in exact:
+                draws[place] = earnings
             if self.wages:
-                years = block.origin[:, None] + np.arange(1, draws.shape[1] + 1)
+                years = block.origin[:, None] + np.arange(1, length + 1)
                 draws = draws * self.wages.ratio(years, draws.shape[2])
             yield Part(self, block, horizon, draws, baseline)
 
@@ -184,7 +205,7 @@ class Simulation:
         earnings = np.where((source == OBSERVED) & ~dead, known, 0)[..., None].repeat(paths, axis=2)
         person, column = (source == FORECAST).nonzero()
         earnings[person, column] = part.draws[person, ahead[person, column] - 1]
-        records, missing = _records(part.block), source == IMPUTED
+        records, missing = part.block.records, source == IMPUTED
         steps = part.horizon
         if self.retirement:  # the imputer would read its zeros as a weak career
             steps = steps.clip(max=self.retirement.handover - (origin - people.birth_year)).clip(0)
@@ -195,9 +216,9 @@ class Simulation:
             earnings[missing] = past[person, ages[column]]
             if self.wages:
                 earnings[missing] *= self.wages.ratio(years[missing], paths)
-        alive = ages[:, None] <= self._last_ages(records, paths)[:, None]
+        alive = ages[:, None] <= self.last_ages(records, paths)[:, None]
         earnings *= alive
-        present, weight = self._standing(people, origin)
+        present, weight = self.standing(people, origin)
         return Lives(
             ids=people.ids,
             birth_year=people.birth_year,
@@ -218,13 +239,13 @@ class Simulation:
             return (self.predictor.last_age - (origin - people.birth_year)).clip(0)
         return np.full(len(people), self.horizon)
 
-    def _last_ages(self, records: Panel, paths: int) -> np.ndarray:
+    def last_ages(self, records: Panel, paths: int) -> np.ndarray:
         """(N, M) the last age alive."""
         known = self.last_alive(records, records.end)
         last = (known - records.birth_year)[:, None].repeat(paths, axis=1)
         if self.survival and (rows := known == LIVING).any():
             ranks = self._ranks[self.selection.panel.ids.get_indexer(records.ids[rows])]
-            last[rows] = self.survival.last_ages(records.take(rows), ranks)
+            last[rows] = self.survival.last_ages(records.take(rows), ranks, paths)
         return last
 
     @cached_property
@@ -238,7 +259,7 @@ class Simulation:
             (x.income, x.windows.observed.any(axis=1), x.windows.latest_weight()) for x in blocks
         ]
         income, informed, own_weight = map(np.concat, zip(*found, strict=True))
-        present, weight = self._standing(people, origin)
+        present, weight = self.standing(people, origin)
         living = self.last_alive(people, origin) == LIVING
         cells = [self.survival.group_numbers(people), origin - people.birth_year]
         # Leavers are ranked apart, so that the population's own average is the table's.
@@ -249,7 +270,7 @@ class Simulation:
         assert self.imputer  # without one, these people are excluded
         return Unseen(self.baseline, self.imputer, records)
 
-    def _informed(self, people: Panel, origin: np.ndarray) -> np.ndarray:
+    def informed(self, people: Panel, origin: np.ndarray) -> np.ndarray:
         years = origin[:, None] - np.arange(self.predictor.config.window.years)
         return people.at(people.observed, years, False).any(axis=1)
 
@@ -265,7 +286,7 @@ class Simulation:
             raise SagaError(f"lifetime.population is {chosen}, but nobody has a row in that year")
         return chosen
 
-    def _standing(self, people: Panel, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def standing(self, people: Panel, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(N,) who is in the population, and their weight there."""
         year = origin.clip(people.start, people.end) if self.wave is None else self.wave
         years = np.broadcast_to(year, len(people))[:, None]
@@ -291,9 +312,3 @@ def check_ages(config: LifetimeConfig, youngest: int, oldest: int) -> None:
         )
     if last < first:
         raise SagaError(f"lifetimes would run from age {first} to {last}; set lifetime.first_age")
-
-
-def _records(block: Block) -> Panel:
-    """Everything known up to the origins."""
-    years = int((block.origin - block.people.start).max(initial=0)) + 1
-    return block.people.window(block.origin, years)

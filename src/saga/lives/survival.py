@@ -74,9 +74,9 @@ class Survival:
             numbers[rows] = number
         return numbers
 
-    def last_ages(self, records: Panel, ranks: np.ndarray) -> np.ndarray:
+    def last_ages(self, records: Panel, ranks: np.ndarray, paths: int | None = None) -> np.ndarray:
         """(N, M) for people alive at the end of their `records`, with (N, 2) spans of rank."""
-        noise = Noise(records.ids, self._config.sampling.paths, self._config.seed ^ _SEED)
+        noise = Noise(records.ids, paths or self._config.sampling.paths, self._config.seed ^ _SEED)
         luck, rank = noise.uniform(), ranks[:, :1] + np.diff(ranks) * noise.uniform()
         age = (records.end - records.birth_year).clip(0, MAX_AGE)
         last = np.empty(luck.shape, np.int16)

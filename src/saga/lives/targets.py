@@ -1,6 +1,6 @@
 """Reading targets for employment and mean earnings, and finding whom each one is for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -68,20 +68,24 @@ def cell_name(record: dict[str, Any]) -> str:
 class Cells:
     """The target, if any, for each person of a panel in each year."""
 
-    def __init__(self, targets: Targets, records: Panel, ages: tuple[int, int]) -> None:
-        """`records` end at the origins, and `ages` are the first and last of a lifetime."""
-        rows, found = targets.rows, {plain_name(name): name for name in records.categorical}
-        labels = pd.DataFrame({"": np.zeros(len(records), int)})
+    def __init__(
+        self, targets: Targets, people: Panel, origin: np.ndarray, ages: tuple[int, int]
+    ) -> None:
+        """Labels are the latest up to `origin`. `ages` are the first and last of a lifetime."""
+        rows, found = targets.rows, {plain_name(name): name for name in people.categorical}
+        labels = pd.DataFrame({"": np.zeros(len(people), int)})
         for name in targets.columns:
             if name not in found:
                 raise SagaError(
                     f"{targets.name} is by '{name}', but the panel has no such column of labels; "
                     + suggest(name, [*MEASURES, "age", *found])
                 )
-            labels[name] = pd.Series(records.latest_label(found[name]), dtype="str").str.casefold()
+            codes = people.categorical[found[name]] * (people.years <= origin[:, None])
+            latest = replace(people, categorical={found[name]: codes}).latest_label(found[name])
+            labels[name] = pd.Series(latest, dtype="str").str.casefold()
         self.group = labels.groupby(list(labels), sort=False).ngroup().to_numpy()  # (N,)
         groups = labels.drop_duplicates()
-        self._birth_year = records.birth_year
+        self._birth_year = people.birth_year
         self._years = pd.Index(rows["year"].unique())
         # The last year and the last age stand for all that have no target.
         self._rows = np.full((len(groups), len(self._years) + 1, MAX_AGE + 2), NONE, np.int16)

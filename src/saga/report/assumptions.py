@@ -1,6 +1,6 @@
 """What a forecast's numbers rest on, in words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 
@@ -31,11 +31,52 @@ def in_words(assumptions: Mapping[str, Any]) -> dict[str, str]:
             map(_sentence, [assumptions["top_codes"], *assumptions["reading"]])
         ),
     }
+    if scenario := assumptions.get("scenario"):
+        words["Scenario"] = _scenario(scenario)
+        if scenario["growth"] or scenario["later_growth"] is not None:
+            words["Wage growth"] += " Where the scenario gives a rate, that counts instead."
+        if scenario["targets"]:
+            words["Targets"] = _targets(scenario["targets"])
     if age := assumptions["old_age_profile_after"]:
         words["Old age"] = f"After age {age}, work follows lifetime.old_age, and not the panel."
     if confirmed := assumptions["confirmed"]:
         words["Confirmed as right"] = _sentence(", ".join(confirmed))
     return words
+
+
+def _scenario(scenario: Mapping[str, Any]) -> str:
+    rates = [f"{rate:.2%} in {year}" for year, rate in scenario["growth"].items()]
+    if (later := scenario["later_growth"]) is not None:
+        rates.append(f"{later:.2%} a year {'after that' if rates else 'beyond the known years'}")
+    text = f"The future follows '{scenario['name']}'."
+    if rates:
+        text += f" Real wages grow by {', '.join(rates)}."
+    if spread := scenario["growth_sd"]:
+        text += (
+            " Each draw of the population has its own wage path, whose growth has a standard "
+            f"deviation of {spread:.2%} a year."
+        )
+    return f"{text} No interval is calibrated from the first year that it changes."
+
+
+def _targets(targets: Sequence[Mapping[str, Any]]) -> str:
+    years = sorted({target["year"] for target in targets})
+    text = (
+        f"{len(targets):,} target{'s' * (len(targets) > 1)} for "
+        f"{years[0]}{f'\u2013{years[-1]}' * (len(years) > 1)}. Lost jobs fall on those most at "
+        "risk, and later years remember them and any change in pay."
+    )
+    rates, means = (
+        [(x[name], x["reached"][name]) for x in targets if name in x]
+        for name in ("employment_rate", "mean_earnings")
+    )
+    if rates:
+        miss = 100 * max(abs(reached - wanted) for wanted, reached in rates)
+        text += f" Employment rates are met within {miss:.2f} points."
+    if means:
+        miss = max(abs(reached / wanted - 1) for wanted, reached in means)
+        text += f" Mean earnings are met within {miss:.2%}."
+    return text
 
 
 def _survival(table: str | Mapping[str, Any], known_deaths: int) -> str:
