@@ -6,7 +6,7 @@ the rules, and every statistic with its errors.
 
 import numpy as np
 import pandas as pd
-from harness import config_with, first_people, register, seconds, show
+from harness import config_with, register, seconds, show
 
 import saga
 
@@ -17,13 +17,14 @@ PENSIONS = {"sweden-pension": 1.0, "us-social-security": 0.1}  # worth of a kron
 
 def times(model, frame, paths):
     def lives(scenario=None):
-        forecast = model.forecast(frame, paths=paths, config=RETIRING, scenario=scenario)
+        forecast = model.forecast(frame, paths=paths, scenario=scenario)
         for _ in forecast.lives():
             pass
 
     def cost(name):
-        options = {"earnings_scale": PENSIONS[name], "price_year": 2022, "config": RETIRING}
-        saga.compare(model, frame, name, paths=paths, **options)
+        saga.compare(
+            model, frame, name, earnings_scale=PENSIONS[name], price_year=2022, paths=paths
+        )
 
     last = frame[frame["year"] == frame["year"].max()]
     rates = (last["earnings"] > 0).mean() - np.array([0.04, 0.06, 0.04])
@@ -35,8 +36,8 @@ def times(model, frame, paths):
 def main(_, people=PEOPLE, paths=PATHS, steps=STEPS):
     frame = register(10 * people)
     few = frame[frame["person_id"].isin(frame["person_id"].unique()[::10])]
-    model = saga.fit(few, config_with(training={"steps": steps}))
-    times(model, first_people(few, 20), 2)  # the first calls import and compile
+    model = saga.fit(few, config_with(training={"steps": steps}, **RETIRING))
+    times(model, few, 2)  # the first calls import and compile
     tenth, whole = times(model, few, paths), times(model, frame, paths)
     table = {
         f"seconds, {people:,} people": tenth,

@@ -208,5 +208,7 @@ def test_the_handover_page_runs_and_agrees_with_the_built_in_tax(fitted, people,
     theirs = pd.read_parquet(tmp_path / "taxes.parquet")
     wages = 1.342 * theirs["earnings"].astype(float)
     assert theirs["income_tax"].min() < -300 and wages.max() > 200_000
-    ours = saga.load_schedule("us-federal-2022").tax(wages)
-    assert ours == pytest.approx(theirs["income_tax"] + theirs["payroll_tax"], abs=0.01)
+    rules = saga.load_schedule("us-federal-2022")
+    ours = rules.tax(wages) + rules.amounts(wages)["employer_payroll_tax"]
+    # Ours rounds each of five amounts to the cent.
+    assert ours == pytest.approx(theirs["income_tax"] + theirs["payroll_tax"], abs=0.025)

@@ -5,10 +5,19 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from saga.reform.metrics import main_rate
-from saga.report.charts import GREY, canvas, legend_below, look, say_if_empty, short, styled
+from saga.report.charts import (
+    GREY,
+    canvas,
+    legend_below,
+    look,
+    say_if_empty,
+    short,
+    styled,
+    thousands,
+)
 
 BANDS = "Bands are 95% intervals for the sampling of people."
 
@@ -32,12 +41,13 @@ def decile_chart(deciles: pd.DataFrame, titles: Mapping[str, str], schedule: str
 def flow_chart(rows: pd.DataFrame, x: str, titles: Mapping[str, str]) -> Figure:
     """Everyone's `rows` by "age" or "year"."""
     metrics = ["revenue", "outlay", "revenue_change", "outlay_change"]
-    figure = _panels(rows, x, metrics, titles)
+    moving = set(rows.loc[rows["value"].abs() > 0, "metric"])
+    figure = _panels(rows, x, [name for name in metrics if name in moving] or metrics[:1], titles)
     for axes in figure.axes:
         axes.set_xlabel(x.capitalize())
         axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+        thousands(axes.yaxis)
     return figure
 
 

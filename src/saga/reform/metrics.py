@@ -50,6 +50,12 @@ METRICS = {
     "losers": ("Losers", PERCENT),
 }
 
+TOTALS = [
+    *("earnings", "total_tax", "revenue", "outlay", "net_revenue", "future_net_revenue"),
+    *("total_tax_change", "revenue_change", "outlay_change", "net_revenue_change"),
+    "future_net_revenue_change",
+]
+
 _NOT_BY_DECILE = ("total_", "gini_")
 _OF_OUTLAY = ("outlay", "net_revenue")
 _OF_TAXES = ("total_tax", "average_rate")  # a pension or a loan has none

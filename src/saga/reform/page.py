@@ -1,14 +1,14 @@
 """The report of a comparison: its sentences, tables and charts."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from saga.lives.population import EVERYONE, GROWTH
+from saga.lives.population import EVERYONE, GROWTH, NUMBERS
 from saga.reform.charts import BANDS, decile_chart, flow_chart
-from saga.reform.metrics import main_rate, titles
+from saga.reform.metrics import TOTALS, main_rate, titles
 from saga.reform.schedules import BASELINE
 from saga.report.assumptions import in_words
 from saga.report.charts import png, styled
@@ -44,11 +44,18 @@ _DEFINITIONS = {
 }
 
 
-@dataclass(frozen=True)
 class Report:
-    tables: Mapping[str, pd.DataFrame]
-    schedules: Mapping[str, Schedule]
-    given: Mapping[str, Any]  # the assumptions
+    def __init__(
+        self,
+        tables: Mapping[str, pd.DataFrame],
+        schedules: Mapping[str, Schedule],
+        assumptions: Mapping[str, Any],
+    ) -> None:
+        self.schedules, self.given = schedules, assumptions
+        self._titles = titles(schedules[BASELINE].kind)
+        self._large = tables["summary"].query("metric in @TOTALS")["value"].abs().max() >= 1e9
+        self.tables = {k: _in_millions(x) if self._large else x for k, x in tables.items()}
+        self._titles |= {name: f"{self._titles[name]}, millions" for name in TOTALS if self._large}
 
     @styled()
     def html(self) -> str:
@@ -89,17 +96,13 @@ class Report:
         words["Draws"] = (
             "One path of everyone is a draw of the population. Each figure is computed within a "
             "draw and then averaged, and the spread over draws is these people's luck. The "
-            "baseline and every reform use the same paths, so nobody changes their behaviour."
+            "baseline and every reform use the same paths: behaviour does not respond."
         )
         return words | {"Errors and empty cells": HOW_TO_READ}
 
     @property
     def _title(self) -> str:
         return f"Lifetimes under {self.schedules[BASELINE].name}"
-
-    @property
-    def _titles(self) -> dict[str, str]:
-        return titles(self.schedules[BASELINE].kind)
 
     @property
     def _warning(self) -> str:
@@ -126,19 +129,22 @@ class Report:
         ]
 
     def _findings(self) -> Iterator[Finding]:
-        year = self.given["value_year"]
+        year, money = self.given["value_year"], "{} million" if self._large else "{}"
         for name, rows in self._scenarios("summary"):
             rates = dict.fromkeys(rows.loc[rows["unit"].str.startswith("percent"), "metric"], 1)
             if name == BASELINE:
                 sentences = [
-                    (f"Revenue over whole lives is worth {{}} in {year}.", "revenue"),
-                    ("Outlay is worth {}.", "outlay"),
-                    (f"From {year} on, net revenue is worth {{}}.", "future_net_revenue"),
+                    (f"Revenue over whole lives is worth {money} in {year}.", "revenue"),
+                    (f"Outlay is worth {money}.", "outlay"),
+                    (f"From {year} on, net revenue is worth {money}.", "future_net_revenue"),
                     ("Tax takes {}% of lifetime earnings.", "average_rate"),
                 ]
             else:
                 sentences = [
-                    (f"From {year} on, net revenue changes by {{}}.", "future_net_revenue_change")
+                    (
+                        f"From {year} on, net revenue changes by {money}.",
+                        "future_net_revenue_change",
+                    )
                 ]
             found = said(
                 rows,
@@ -179,7 +185,7 @@ class Report:
         ]
 
     def _beside(self, table: str, key: str) -> list[Grid]:
-        """For each scenario, its main figures by `key`, and what growth does to the first."""
+        """For each scenario, its main figures by `key`, and what growth does to the chief one."""
         summary, grids = self.tables["summary"], []
         rate, yearly = main_rate(summary), table.startswith("by_")
         for name, rows in self._scenarios(table):
@@ -198,7 +204,7 @@ class Report:
                 ]
             shown = [x for x in dict.fromkeys(shown) if x in {*rows["metric"]}]
             changes: dict[str, Sequence[str]] = dict.fromkeys(shown, ())
-            changes["revenue" if "revenue" in shown else shown[0]] = GROWTH
+            changes[shown[-1 if yearly else 0]] = GROWTH
             grid = beside(rows, key, self._titles, changes)
             grids.append(replace(grid, title=f"{_heading(name)},{by_words(key)}"))
         return grids
@@ -232,6 +238,11 @@ class Report:
         yield from (rows if "by" in rows else rows.assign(by=EVERYONE)).groupby(
             "scenario", sort=False
         )
+
+
+def _in_millions(table: pd.DataFrame) -> pd.DataFrame:
+    divisor = 1e6 ** table["metric"].isin(TOTALS)
+    return table.assign(**{name: table[name] / divisor for name in (*NUMBERS, *GROWTH)})
 
 
 def _heading(scenario: str) -> str:
