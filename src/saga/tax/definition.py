@@ -14,10 +14,12 @@ from saga.tax.terms import Product, product
 MAX_AMOUNT = 1e15  # a float holds every whole number up to here
 MAX_RULES = 200  # in each section
 MAX_BRACKETS = 1_000
+MAX_LOOKING_BACK = 10  # each keeps a whole life in memory
 LAST_YEAR = 2200
 
 EARNINGS, ALIVE, AGE, YEAR, BIRTH_YEAR = GIVEN = ("earnings", "alive", "age", "year", "birth_year")
 PRICES, WAGES = "prices", "wages"
+UPRATING = ("lag", "until", "unrounded", "round", "never_falls")
 SECTIONS = ("amounts", "taxes", "credits", "benefits")
 
 
@@ -73,6 +75,8 @@ class Parameter(Sourced):
     uprate: str | None = None
     """The index that moves each value away from its date."""
     lag: int = Field(0, ge=0, le=10)
+    until: Year | None = None
+    """The last year of uprating."""
     unrounded: Series = {}
     """What uprating starts from, where the value of that date is a rounded one."""
     round: Rounding | None = None
@@ -88,8 +92,9 @@ class Parameter(Sourced):
     def _one_reading(self) -> Self:
         if (self.value is None) == (not self.values):
             raise ValueError("give either 'value' or dated 'values'")
-        if not self.uprate and (self.lag or self.unrounded or self.round or self.never_falls):
-            raise ValueError("lag, unrounded, round and never_falls need 'uprate'")
+        for key in UPRATING:
+            if getattr(self, key) and not self.uprate:
+                raise ValueError(f"'{key}' needs 'uprate'")
         if self.uprate and self.by != YEAR:
             raise ValueError("only values by year can be uprated")
         if self.by == AGE and max(self.values, default=0) > MAX_AGE:
@@ -169,7 +174,7 @@ class Rule(Sourced):
 
     def terms(self) -> tuple[Product, ...]:
         bounds = (term for span in self.when.values() for term in span.bounds.values())
-        rest = (self.compound and self.compound.rate, self.otherwise, *bounds)
+        rest = (self.compound.rate if self.compound else None, self.otherwise, *bounds)
         return (*self.of, *self.minus, *self.shaping(), *filter(None, rest))
 
     def shaping(self) -> tuple[Product, ...]:
@@ -259,6 +264,8 @@ class Definition(Section):
             raise ValueError("a schedule needs taxes, benefits or a loan")
         if self.pension and not (self.benefits and self.last_age):
             raise ValueError("a pension needs 'benefits', and a 'last_age' to pay them to")
+        if sum(bool(x.best or x.compound) for x in self.rules.values()) > MAX_LOOKING_BACK:
+            raise ValueError(f"at most {MAX_LOOKING_BACK} rules may have 'best' or 'compound'")
         if self.pension and self.loan:
             raise ValueError("a schedule holds a pension or a loan, not both")
         return self

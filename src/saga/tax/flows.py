@@ -1,5 +1,6 @@
 """A block of simulated careers, turned into yearly revenue and outlay."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -14,6 +15,7 @@ from saga.tax.series import Table, tables
 from saga.tax.terms import ZERO, Values, value
 from saga.tax.walk import LANES, Function, Walk
 
+_FEW_PATHS = 32  # numpy is slow on a short innermost axis, so below this people lie innermost
 _ACCOUNT = ("lending", "repayment", "balance", "write_off")
 
 
@@ -26,11 +28,10 @@ def flows(definition: Definition, functions: Mapping[str, Function], careers: Ca
     last = max(careers.first_age + working - 1, definition.last_age or 0, *loan[-1:])
     ages, scale = np.arange(first, last + 1), price_factor(definition, series, careers.price_year)
 
-    # Ages lead in memory, so that a year is written in one piece and an empty one not at all.
     names = ("revenue", "outlay", *(_ACCOUNT if definition.loan else ()))
-    found = {name: np.zeros((len(ages), count, paths), np.float32) for name in names}
+    found = {name: _zeros(len(ages), count, paths) for name in names}
     claim_age = np.zeros((count, 1))
-    step = max(LANES // max(paths, 1), 1)
+    step = max(math.ceil(count / max(round(count * paths / LANES), 1)), 1)
     for rows in (slice(start, start + step) for start in range(0, count, step)):
         columns = {name: column[rows] for name, column in careers.columns.items()}
         people = People(definition, series, careers.birth_year[rows], columns)
@@ -71,6 +72,13 @@ def price_factor(definition: Definition, series: Mapping[str, Table], year: int 
     return float(series[PRICES].values[definition.year] / series[PRICES].values[year])
 
 
+def _zeros(ages: int, people: int, paths: int) -> np.ndarray:
+    """Ages lead in memory, so that a year is written in one piece and an empty one not at all."""
+    if paths < _FEW_PATHS:
+        return np.zeros((ages, paths, people), np.float32).swapaxes(1, 2)
+    return np.zeros((ages, people, paths), np.float32)
+
+
 def _price_level(people: People, age: int) -> Any:
     """(N, 1) against the schedule's year."""
     if PRICES not in people.definition.indices:
@@ -81,12 +89,13 @@ def _price_level(people: People, age: int) -> Any:
 
 def _years(careers: Careers, rows: slice, ages: np.ndarray) -> Iterator[tuple[int, Any, Any]]:
     """Each age with its earnings and who is alive, as long as there is anything left to settle."""
-    last = None if careers.last_alive is None else careers.last_alive[rows]
+    laid_out = np.asfortranarray if careers.earnings.shape[2] < _FEW_PATHS else np.ascontiguousarray
+    last = None if careers.last_alive is None else laid_out(careers.last_alive[rows])
     first_death, last_death = (np.inf, np.inf) if last is None else (last.min(), last.max())
     for age in ages[ages <= max(last_death + 1, ages[0])].tolist():
         alive: Any = 1.0 if last is None or age <= first_death else (age <= last).astype(np.float64)
         working = 0 <= (column := age - careers.first_age) < careers.earnings.shape[1]
-        earnings = careers.earnings[rows, column] if working else ZERO
+        earnings: Any = laid_out(careers.earnings[rows, column]) if working else ZERO
         yield age, earnings if working and earnings.any() else ZERO, alive
 
 
@@ -102,7 +111,7 @@ def _roles(definition: Definition, values: Values, alive: Any) -> Iterator[tuple
 
 
 def _for_the_living(amounts: list[Any], alive: Any) -> list[Any]:
-    if not (amounts := [amount for amount in amounts if np.any(amount)]):
+    if not (amounts := [amount for amount in amounts if np.ndim(amount) or amount]):
         return []
     whole = sum(amounts[1:], amounts[0])
     return [whole * alive if np.ndim(alive) else whole]

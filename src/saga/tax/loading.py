@@ -12,14 +12,13 @@ from pydantic import ValidationError
 from saga.config import merge, read_yaml
 from saga.errors import SagaError, suggest
 from saga.files import exists, input_paths
-from saga.tax.definition import PRICES, SECTIONS, Definition, Reform, dated
+from saga.tax.definition import PRICES, SECTIONS, UPRATING, Definition, Reform, dated
 from saga.tax.schedule import Schedule
 from saga.tax.terms import parts
 
 MAX_INCLUDES = 100
 MAX_INCLUDE_DEPTH = 20
 
-_UPRATING = ("lag", "unrounded", "round", "never_falls")
 _DATA = Path(__file__).parent / "data"
 
 
@@ -97,7 +96,7 @@ def _read_reform(file: Path) -> Reform:
 
 def _reformed(settings: dict[str, Any], reform: Reform) -> dict[str, Any]:
     changes = reform.model_dump(exclude_unset=True, exclude={"include", "extends"})
-    merged = merge(settings, changes) | {"description": reform.description}
+    merged = merge(settings, changes, {"description": reform.description})
     year = int(settings["year"])
     for section in ("indices", "parameters"):
         known = settings.get(section, {})
@@ -126,7 +125,7 @@ def _revalued(name: str, old: Any, new: Any, year: int) -> Any:
     if not isinstance(new, dict) or "value" in new:
         return new
     if "uprate" in new and new["uprate"] is None:
-        old = {k: x for k, x in old.items() if k not in _UPRATING}
+        old = {k: x for k, x in old.items() if k not in UPRATING}
     if "values" not in new:
         return old | new
     try:

@@ -30,7 +30,8 @@ _BOUNDS = {
 def whole_steps(amount: np.ndarray, rounding: Rounding) -> np.ndarray:
     """The rounded amount, counted in steps of `rounding.to`."""
     function, shift = _ROUNDERS[rounding.direction]
-    return function((amount if rounding.to == 1 else amount * (1 / rounding.to)) + shift)
+    steps = np.asarray(amount + shift if rounding.to == 1 else amount * (1 / rounding.to) + shift)
+    return function(steps, out=steps)
 
 
 def rounded(amount: Any, rounding: Rounding | None) -> Any:
@@ -38,8 +39,10 @@ def rounded(amount: Any, rounding: Rounding | None) -> Any:
         return amount
     steps = whole_steps(amount, rounding)
     if rounding.to < 1:  # 26098 / 10 is the float 2609.8, and 26098 * 0.1 is not
-        return steps / float(f"{1 / rounding.to:.15g}")
-    return steps if rounding.to == 1 else steps * rounding.to
+        steps /= float(f"{1 / rounding.to:.15g}")
+    elif rounding.to > 1:
+        steps *= rounding.to
+    return steps
 
 
 def shaped(amount: Any, rule: Rule, values: Values) -> Any:
@@ -50,10 +53,15 @@ def shaped(amount: Any, rule: Rule, values: Values) -> Any:
         amount = _piecewise(amount, rule.brackets, values)
     if rule.rate and amount is not ZERO:
         amount = amount * value(rule.rate, values)
-    if rule.at_least and not (amount is (low := value(rule.at_least, values)) is ZERO):
-        amount = np.maximum(amount, low)
+    if rule.at_least:
+        low = value(rule.at_least, values)
+        # Looking is cheaper than copying, and an untouched array spares the rules that read it.
+        if low is not ZERO or not np.asarray(amount).min(initial=0) >= 0:
+            amount = np.maximum(amount, low)
     if rule.at_most:
-        amount = np.minimum(amount, value(rule.at_most, values))
+        high = value(rule.at_most, values)
+        if amount is not ZERO or not np.asarray(high).min(initial=0) >= 0:
+            amount = np.minimum(amount, high)
     return rounded(amount, rule.round)
 
 

@@ -19,9 +19,10 @@ from saga.tax.definition import AGE, EARNINGS, PRICES, SECTIONS, Definition, Rou
 from saga.tax.flows import flows
 from saga.tax.rules import settled, whole_steps
 from saga.tax.terms import Product, Values
-from saga.tax.walk import LANES, Function, Walk
+from saga.tax.walk import Function, Walk
 lazy from saga.tax.frames import apply
 
+_BLOCK = 32_768  # values at a time, so that the intermediate arrays stay in cache
 _TABLE_STEPS = 2**17
 
 
@@ -78,10 +79,10 @@ class Schedule:
         given = np.asarray(earnings)
         flat, total = given.reshape(-1), np.empty(given.size)
         rounding = self.definition.round_earnings
-        for start in range(0, given.size, LANES):
-            block = flat[start : start + LANES].astype(np.float64)
+        for start in range(0, given.size, _BLOCK):
+            block = flat[start : start + _BLOCK].astype(np.float64)
             taxed = self._looked_up(block, rounding) if rounding else self._computed(block)
-            total[start : start + LANES] = taxed
+            total[start : start + _BLOCK] = taxed
         return total.reshape(given.shape)
 
     def components(self, earnings: npt.ArrayLike) -> dict[str, np.ndarray]:

@@ -30,7 +30,7 @@ class Table(NamedTuple):
     def at(self, birth_year: np.ndarray, age: int) -> np.ndarray:
         if self.by == AGE:
             return self.values[max(age, 0)]
-        return self.values[birth_year if self.by == BIRTH_YEAR else birth_year + age]
+        return self.values.take(birth_year if self.by == BIRTH_YEAR else birth_year + age)
 
 
 def tables(definition: Definition, wage_level: Mapping[int, float] | None) -> dict[str, Table]:
@@ -71,8 +71,9 @@ def _parameter(parameter: Parameter, year: int, indices: Mapping[str, np.ndarray
         if not parameter.uprate:
             return np.full(len(keys), values[date])
         index, start = indices[parameter.uprate], parameter.unrounded.get(date, values[date])
-        rise = index[(keys - parameter.lag).clip(0)] / index[date - parameter.lag]
-        return rounded(start * rise, parameter.round)
+        now, then = (np.minimum(x, parameter.until or len(_KEYS)) for x in (keys, date))
+        rise = index[(now - parameter.lag).clip(0)] / index[then - parameter.lag]
+        return np.where(now == then, values[date], rounded(start * rise, parameter.round))
 
     table[: dates[0]] = moved(dates[0], _KEYS[: dates[0]])
     for date, end in pairwise([*dates, len(_KEYS)]):

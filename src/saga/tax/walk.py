@@ -20,7 +20,7 @@ from saga.tax.terms import ZERO, Values, parts, total, value
 
 type Function = Callable[..., Any]
 
-LANES = 32_768  # people times paths at a time: few enough for the cache, and enough to hide Python
+LANES = 100_000  # people times paths at a time: enough to hide the cost of Python
 
 
 class Step:

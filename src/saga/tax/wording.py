@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from saga.tax.definition import PRICES, WAGES, Definition, Parameter
+from saga.tax.definition import PRICES, UPRATING, WAGES, Definition, Parameter
 from saga.tax.terms import Product
 
 
@@ -22,7 +22,8 @@ def assumptions(definition: Definition) -> Iterator[str]:
     for name, parameter in definition.parameters.items():
         if parameter.uprate:
             last = max(parameter.values, default=definition.year)
-            yield f"After {last}, `{name}` follows `{parameter.uprate}`."
+            end = f", and stays as it is after {parameter.until}" if parameter.until else ""
+            yield f"After {last}, `{name}` follows `{parameter.uprate}`{end}."
     for name, column in definition.columns.items():
         if column.default:
             default = " + ".join(map(_written, column.default))
@@ -40,7 +41,7 @@ def changes(before: Definition, after: Definition) -> Iterator[str]:
         old = before.parameters.get(name)
         if old and (was := _parameter(old, new)) != (now := _parameter(new, old)):
             yield f"`{name}` from {was} to {now}"
-        elif old and (old.lag, old.round, old.never_falls) != (new.lag, new.round, new.never_falls):
+        elif old and any(getattr(old, key) != getattr(new, key) for key in UPRATING):
             yield f"the uprating of `{name}`"
     old_named, new_named = (
         {**x.indices, **x.columns, **x.amounts, **x.taxes, **x.credits, **x.benefits}

@@ -74,7 +74,7 @@ parameters:
     values: {1994: 0, 1995: 0.02, 1999: 0.025}
     source: SFB 61:6; Typfallsmodellen
   cost_factor: {value: 0.9997489, source: Typfallsmodellen}
-  income_norm: {value: 1.016, source: "The growth that the divisor pays in advance; SFB 62:36, 62:43"}
+  income_norm: {value: 1.016, source: "Growth paid in advance; SFB 62:36, 62:43"}
   premium_norm: {value: 1.0165, source: Typfallsmodellen}
   real_return:
     value: 0.017
@@ -161,7 +161,9 @@ benefits:
     of: [previous income_pension * income_growth / income_norm, income_capital / income_divisor]
     when: {age: {at_least: claim_age}}
   premium_pension:
-    of: [previous premium_pension * premium_growth / premium_norm, premium_capital / premium_divisor]
+    of:
+      - previous premium_pension * premium_growth / premium_norm
+      - premium_capital / premium_divisor
     when: {age: {at_least: claim_age}}
 
 pension: {first_age: claim_age}

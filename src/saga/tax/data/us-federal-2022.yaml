@@ -1,7 +1,8 @@
 # Tax-Calculator is PSLmodels/Tax-Calculator. Its brackets and EITC limits agree with the IRS.
 description: >-
-  US federal income tax and the employee's payroll taxes in 2022, for a single filer without children
-  who has only wages and takes the standard deduction. The employer's share is shown, but not counted.
+  US federal income tax and the employee's payroll taxes in 2022, for a single filer without
+  children who has only wages and takes the standard deduction. The employer's share is shown, but
+  not counted.
 currency: USD
 year: 2022
 average_wage: 63795  # the Social Security Administration's wage index
@@ -32,7 +33,7 @@ amounts:
 taxes:
   income_tax:
     source: The IRS's rate schedule for 2022
-    unverified: Under 100,000 dollars, filers use tables in steps of 50, which differ by a few dollars.
+    unverified: Under 100,000 dollars, filers use tables that differ from this by a few dollars.
     of: taxable_income
     brackets:
       - {above: 0, rate: 0.10}

@@ -123,7 +123,7 @@ amounts:
     of: previous indexed_earnings / 420
     best: 35
     round: {direction: down}
-    when: {age: {at_least: 62}}
+    when: &eligible {age: {at_least: 62}}
   # 9,779.44 is the wage index of 1977.
   bend_point_1: {of: 180 * wages at 60 / 9779.44, round: {direction: half_up}}
   bend_point_2: {of: 1085 * wages at 60 / 9779.44, round: {direction: half_up}}
@@ -142,7 +142,7 @@ amounts:
       - {above: bend_point_2, rate: third_rate}
     round: {to: 0.1, direction: down}
     compound: {rate: cola, from_age: 62}
-    when: {age: {at_least: 62}}
+    when: *eligible
   claim_age: {of: claim_age_months / 12, round: {direction: half_up}}
   # Until the claim, monthly_benefit shows what a claim in this year would give.
   age_months: {of: 12 * age, when: {age: {below: claim_age}}, otherwise: claim_age_months}
@@ -150,8 +150,9 @@ amounts:
     of: full_age_months
     minus: age_months
     brackets: [{above: 0, rate: 5 / 900}, {above: 36, rate: 5 / 1200}]
-  late_increase: {of: age_months, minus: full_age_months, rate: late_credit / 12}
-  claim_factor: {of: [1, late_increase], minus: early_reduction}
+    when: *eligible
+  late_increase: {of: age_months, minus: full_age_months, rate: late_credit / 12, when: *eligible}
+  claim_factor: {of: [1, late_increase], minus: early_reduction, when: *eligible}
   monthly_benefit:
     of: pia * claim_factor
     round: {direction: down}
