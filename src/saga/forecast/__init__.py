@@ -149,6 +149,7 @@ class Forecast:
             "model": config.model.name,
             "seed": config.seed,
             "paths": config.sampling.paths,
+            "level_correction": predictor.level.model_dump(),
             "window": config.window.model_dump(),
             "horizon": simulation.horizon,
             "lifetime": config.lifetime.model_dump(mode="json", exclude={"life_table"}) | ages,

@@ -37,6 +37,11 @@ def in_words(assumptions: Mapping[str, Any]) -> dict[str, str]:
             words["Wage growth"] += " Where the scenario gives a rate, that counts instead."
         if scenario["targets"]:
             words["Targets"] = _targets(scenario["targets"])
+    if set(factors := assumptions["level_correction"]["factors"]) != {1}:
+        words["Level correction"] = (
+            f"The model's draws are multiplied by {factors[0]:.3f} at the shortest horizon and "
+            f"{factors[-1]:.3f} at the longest, to match the mean earnings of its training panel."
+        )
     if age := assumptions["old_age_profile_after"]:
         words["Old age"] = f"After age {age}, work follows lifetime.old_age, and not the panel."
     if confirmed := assumptions["confirmed"]:

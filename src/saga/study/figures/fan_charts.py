@@ -9,7 +9,7 @@ from saga.conformal.draws import quantiles
 from saga.conformal.thresholds import LEVELS
 from saga.forecasters.predictor import Block
 from saga.report.charts import canvas, legend_below
-from saga.report.fan import draw_fan
+from saga.report.fan import central_ends, draw_fan
 from saga.study.figures import look, nothing
 from saga.study.figures.examples import PRIVATE, at_percentiles, some_test_people
 from saga.study.names import model_name
@@ -50,6 +50,7 @@ def draw(runs: list[Run]) -> Figure:
         for level in _BANDS:
             annual[f"lower_{level}"] = intervals.lower[LEVELS.index(level / 100), k]
             annual[f"upper_{level}"] = intervals.upper[LEVELS.index(level / 100), k]
+        annual = central_ends(annual, draws[k], run.config.calibration.score)
         annual = annual.set_axis(age[k] + horizons).loc[: predictor.last_age]
         career = pd.Series(truth.earnings[k], truth.ages[k])
         outcomes = career.loc[age[k] + 1 :]
@@ -61,5 +62,5 @@ def draw(runs: list[Run]) -> Figure:
         axes.set_xlabel("Age")
     for axes in panels[:, 0]:
         axes.set_ylabel("Annual earnings")
-    legend_below(figure)
+    legend_below(figure, 4)
     return figure
