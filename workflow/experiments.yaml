@@ -34,7 +34,7 @@ variants:
     without: [marital_status, children, youngest_child, household_size, family_size,
               partner_earnings, parental_leave_days]
   A3: {title: LSTM backbone, like: full, config: {model: {name: lstm}}}
-  A4: {title: Feed-forward backbone, like: full, config: {model: {name: mlp}}}
+  A4: {title: Static feed-forward network, like: full, config: {model: {name: mlp, static: true}}}
   A5: {title: "Point head only, recalibrated", like: A11, config: {evaluation: {recalibrate: true}}}
   A6: {title: No year embedding, like: full, config: {model: {omit: [year]}}}
   A7: {title: Half the width, like: full, width: 0.5}

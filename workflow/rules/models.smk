@@ -47,6 +47,7 @@ rule fit:
         nodes=1,  # torchrun starts every process on the node that it runs on
     params:
         job=plan.settings("fit"),
+        measured=plan.measured,
     shell:
         # The launcher follows the resource, since a change to a param would refit the model.
         """
@@ -54,7 +55,7 @@ rule fit:
         if [ {resources.gpu} -gt 1 ]; then
             launcher="-m torch.distributed.run --standalone --nproc-per-node {resources.gpu}"
         fi
-        if [[ {wildcards.name} != *-* ]]; then
+        if [ {params.measured} = True ]; then
             unset SAGA_WARM_SOCKET # the compute table reports these jobs' own memory
         fi
         export OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1

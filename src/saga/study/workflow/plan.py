@@ -70,6 +70,10 @@ class Plan:
         wanted = self.config.compute.gpus if step == "fit" else min(self.config.compute.gpus, 1)
         return lambda wildcards: wanted * self._runs_a_network(step, _name(wildcards))
 
+    def measured(self, wildcards: Any) -> bool:
+        """A model's main fit, whose memory is read. Nobody reads the figures of `smoke`."""
+        return "-" not in _name(wildcards) and self._settings.preset != "smoke"
+
     def fit_processes(self, wildcards: Any) -> int:
         return max(self.gpus("fit")(wildcards), 1)
 

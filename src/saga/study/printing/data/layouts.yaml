@@ -81,17 +81,16 @@ tables:
       metric:
         {crps_gain: "Gain over GKOS, %", cut_off_crps: "CRPS, no look-ahead",
          cut_off_crps_gain: "Gain, no look-ahead, %"}
-      heading: {scale: Scale}
     views:
-      - title: With and without look-ahead, at h = {h}
+      - title: "With and without look-ahead at h = {h}. {each}"
         where:
           model: [saga_plus, saga, gkos]
           horizon: focus
           metric: [crps, crps_gain, cut_off_crps, cut_off_crps_gain]
-        rows: [scale, model]
+        each: scale
+        rows: [model]
         columns: metric
         paper: [crps_gain]
-        widths: [20]
       - title: "{each}"
         where: {metric: [crps, mae, pinball, rmse, coverage_90, width_90]}
         each: scale
