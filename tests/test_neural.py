@@ -9,12 +9,13 @@ import torch
 from scipy import integrate, stats
 
 from saga import SagaError
-from saga.config import ModelConfig, load_config
+from saga.config import ModelConfig, Training, load_config
 from saga.forecasters.neural import checkpoint, training
 from saga.forecasters.neural.mixture import OUTPUTS, ZERO, Mixture
 from saga.forecasters.neural.optimiser import AdamW
 from saga.forecasters.neural.published.backbones import BACKBONES
 from saga.forecasters.neural.published.tokens import embedding_width
+from saga.forecasters.neural.schedule import History, Schedule
 from saga.forecasters.neural.transformer import Packing, Transformer
 from saga.forecasters.quantile_curve import LEVELS, read_curve
 from saga.forecasters.registry import forecaster_class
@@ -58,6 +59,60 @@ def test_a_block_equals_the_stock_encoder_layer():
     x, packing = torch.randn(2, 7, 16), Packing(torch.tensor([7, 7]))
     expected = network.norm(stock(x, torch.nn.Transformer.generate_square_subsequent_mask(7)))
     torch.testing.assert_close(packing.pad(network(packing.pack(x), packing)), expected)
+
+
+def test_histories_of_unequal_length_get_the_states_and_slopes_that_they_would_alone():
+    torch.manual_seed(0)
+    network = Transformer(ModelConfig(width=16, layers=2, heads=4), 3)
+    lengths, x = torch.randint(3, 30, (20,)), torch.randn(20, 29, 16, requires_grad=True)
+
+    def states(rows):
+        packing = Packing(lengths[rows])
+        found = packing.pad(network(packing.pack(x[rows]), packing))
+        return torch.cat([own[:n] for own, n in zip(found, lengths[rows], strict=True)])
+
+    together, alone = states(torch.arange(20)), torch.cat([states([k]) for k in range(20)])
+    torch.testing.assert_close(together, alone)
+    torch.testing.assert_close(*(torch.autograd.grad(y[:, 0].sum(), x) for y in (together, alone)))
+
+
+def scheduled(loss, planned, **recipe):
+    """The rates and history of a fit whose loss is a function of the sum of its rates so far."""
+    schedule = Schedule(Training(learning_rate=1, warmup_steps=0, **recipe), planned)
+    history, rates = History(), []
+    while True:
+        step = len(rates) + 1
+        rates.append(schedule.rate(step, history))
+        if schedule.checks(step, history):
+            history.steps.append(step)
+            history.validation.append(loss(sum(rates)))
+            schedule.review(history)
+            if schedule.ended(history):
+                return rates, history
+
+
+@pytest.mark.parametrize("decay", ["late", "cosine"])
+def test_a_fit_that_only_its_falling_rate_stops_has_not_converged(decay):
+    recipe = {"steps": 1000, "validate_every": 10, "decay": decay}
+    rates, history = scheduled(lambda travelled: 2 - travelled / 5000, 1000, **recipe)
+    assert len(rates) == 1000
+    assert 0 < rates[-1] < 0.01
+    assert history.validation[-10] - history.validation[-1] < 0.004  # it looks flat
+    assert not history.converged
+
+
+def test_the_rate_stays_up_until_the_loss_has_settled():
+    # The last third of t steps gains 10/t of 1 + 20/t, which is under 1% from t = 980.
+    rates, history = scheduled(lambda t: 1 + 20 / t, 5000, steps=5000, tolerance=0.01)
+    assert history.converged
+    assert (history.held, len(rates)) == (1000, 1250)
+    assert set(rates[:1000]) == {1}
+
+
+@pytest.mark.parametrize(("slowness", "steps"), [(1, 400), (11, 750), (100, 1200)])
+def test_steps_chosen_from_the_panel_are_outlasted_only_to_converge(slowness, steps):
+    rates, history = scheduled(lambda t: 1 + slowness / t, 400)
+    assert (len(rates), history.converged) == (steps, steps < 1200)
 
 
 def fitted(name, simulate, settings, **recipe):

@@ -131,7 +131,8 @@ class ModelConfig(Section):
 
 class Training(Section):
     steps: int | None = Field(None, ge=1, le=MAX_STEPS)
-    """Most steps of training. `null`: chosen from the size of the panel."""
+    """Most steps of training. `null`: chosen from the size of the panel, and extended, up to
+    three times as many, while the fit has not converged."""
     batch_size: int = Field(128, ge=1, le=MAX_BATCH)
     """Histories in each step, over all processes."""
     micro_batch: int = Field(512, ge=1, le=MAX_BATCH)

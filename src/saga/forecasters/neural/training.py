@@ -1,4 +1,4 @@
-"""AdamW with warm-up, cosine decay, clipping and early stopping, in one process or several."""
+"""AdamW with warm-up, decay, clipping and early stopping, in one process or several."""
 
 import copy
 import math
@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from pydantic import BaseModel
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
@@ -21,31 +20,15 @@ from saga.forecasters.neural.checkpoint import Checkpoint
 from saga.forecasters.neural.examples import Examples
 from saga.forecasters.neural.network import Batch, Trainable
 from saga.forecasters.neural.optimiser import AdamW
+from saga.forecasters.neural.schedule import History, Schedule
 from saga.panel.data import Panel
 from saga.progress import log, track
 
 _CHUNK = 2_048  # examples cut from the panel together
-_VALIDATION_EXAMPLES = 4_096
+_VALIDATION_EXAMPLES = (1_024, 4_096)
 _EXAMPLES_A_PERSON = 30
 _STEP_RANGE = (400, 3_000)
 _AVERAGED_SHARE = 0.04  # weights are averaged over about this share of the schedule
-_SETTLED = 0.01
-
-
-class History(BaseModel):
-    """Losses at each check of the validation set."""
-
-    steps: list[int] = []
-    training: list[float] = []
-    validation: list[float] = []
-    stopped_early: bool = False
-
-    @property
-    def converged(self) -> bool:
-        """Stopped early, or gained under 1% of the loss over the last quarter of the checks."""
-        best = np.minimum.accumulate(self.validation)
-        late = (best[(3 * len(best)) // 4 - 1] - best[-1]) / max(abs(best[-1]), 1)
-        return self.stopped_early or bool(len(best) >= 4 and late <= _SETTLED)
 
 
 class _Piece(NamedTuple):
@@ -74,13 +57,13 @@ class _Trainer:
     """The network with its optimiser, a running average of its weights, and the best average."""
 
     def __init__(self, network: Trainable, settings: Training, steps: int) -> None:
-        self.network, self.settings, self.steps = network.train(), settings, steps
+        self.network, self.steps = network.train(), steps
         self.optimiser = AdamW(network.parameters(), settings.weight_decay)
         # Moving a copied LSTM, even to where it is, packs its weights as a GPU wants them.
         self.average = copy.deepcopy(network).to(network.hardware.device)
         self.average.eval().requires_grad_(False)
         self.best = copy.deepcopy(self.average)
-        self.history = History()
+        self.history, self.schedule = History(), Schedule(settings, steps)
         self.objective: nn.Module = _Objective(network)
         self.accumulating: Any = nullcontext
         if torchrun.processes() > 1:
@@ -101,7 +84,7 @@ class _Trainer:
                 loss.backward()
             watched.append(part)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
-        self.optimiser.step(_rate(step - 1, self.steps, self.settings))
+        self.optimiser.step(self.schedule.rate(step, self.history))
         averaged, current = ([p.data for p in n.parameters()] for n in (self.average, self.network))
         memory = min(step / 5, _AVERAGED_SHARE * self.steps)
         torch._foreach_lerp_(averaged, current, 1 / (1 + memory))
@@ -117,9 +100,8 @@ class _Trainer:
         history.steps.append(step)
         history.training.append(self._total(training_loss))
         history.validation.append(loss)
-        since_best = len(history.steps) - 1 - int(np.argmin(history.validation))
-        history.stopped_early = since_best >= self.settings.patience
-        if since_best == 0:
+        self.schedule.review(history)
+        if loss == min(history.validation):
             self.best.load_state_dict(self.average.state_dict())
 
     def _total(self, part: float) -> float:
@@ -161,8 +143,10 @@ def _train(network: Trainable, panel: Panel, validation: Panel, config: Config) 
     )
     trainer, checkpoint = _Trainer(network, settings, steps), Checkpoint(config, panel, validation)
     examples = network.examples(panel, config, "train")
+    # A check then costs about a tenth as much as the training since the last one.
+    affordable = np.clip(settings.batch_size * settings.validate_every // 3, *_VALIDATION_EXAMPLES)
     held_out = network.examples(validation, config, "validation").draw(
-        min(_VALIDATION_EXAMPLES, 8 * len(validation)), np.random.default_rng(config.seed)
+        min(int(affordable), 8 * len(validation)), np.random.default_rng(config.seed)
     )
     checks = _split(network.encode(held_out), settings.micro_batch)
 
@@ -174,13 +158,13 @@ def _train(network: Trainable, panel: Panel, validation: Panel, config: Config) 
         done = trainer.history.steps[-1]
         log.info("resuming from step %d", done)
 
-    numbered = zip(range(done + 1, steps + 1), _batches(network, examples, done), strict=False)
+    numbered = enumerate(_batches(network, examples, done), done + 1)
     for step, pieces in track(numbered, steps - done, "training"):
         losses.append(trainer.learn(pieces, step))
-        if step % settings.validate_every == 0 or step == steps:
+        if trainer.schedule.checks(step, trainer.history):
             trainer.validate(checks, step, float(np.mean(losses)))
             losses.clear()
-            if trainer.history.stopped_early:
+            if trainer.schedule.ended(trainer.history):
                 break
             state = {name: part.state_dict() for name, part in trainer.parts.items()}
             checkpoint.save_if_due(state | {"history": trainer.history.model_dump()})
@@ -189,12 +173,6 @@ def _train(network: Trainable, panel: Panel, validation: Panel, config: Config) 
     history = trainer.history
     log.info("trained %d steps; validation loss %.4f", history.steps[-1], min(history.validation))
     return history
-
-
-def _rate(step: int, steps: int, settings: Training) -> float:
-    warmup = min(settings.warmup_steps, steps // 10)
-    decay = (1 + math.cos(math.pi * step / steps)) / 2
-    return settings.learning_rate * min(1, (step + 1) / (warmup + 1)) * decay
 
 
 def _split(batch: Batch, size: int | list[int]) -> list[Batch]:

@@ -42,7 +42,8 @@ class Auxiliary(nn.Module):
     def path_features(self, new: Tensor, last: Tensor, mean: Tensor, age: Tensor) -> Tensor:
         """(..., PATH_FEATURES) from this year's, last year's and average log earnings, and age."""
         logs = torch.stack([new, last, mean], dim=-1) - self.statistics.target_mean
-        rest = torch.stack([(new - last).abs().clamp(max=2), age.expand_as(new) / 10 - 4], dim=-1)
+        age = (age.expand_as(new) / 10 - 4) * (not self.statistics.ageless)
+        rest = torch.stack([(new - last).abs().clamp(max=2), age], dim=-1)
         return torch.cat([logs / 3, rest], dim=-1).nan_to_num()
 
     def loss(self, path: Tensor, codes: Tensor, employed: Tensor, next_codes: Tensor) -> Tensor:

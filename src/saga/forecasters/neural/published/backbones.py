@@ -14,6 +14,7 @@ from saga.forecasters.neural.hardware import processor_has
 from saga.forecasters.neural.transformer import Packing, Transformer
 
 _FEED_FORWARD_LAYERS = 6
+_HORIZON_SCALES = (1.0, 3.0, 9.0, 27.0)  # in years
 
 
 def _matched_width(config: ModelConfig, square: float, linear: float) -> int:
@@ -73,7 +74,9 @@ class FeedForward(nn.Module):
         self.last = nn.Sequential(nn.Linear(hidden, config.width), nn.LayerNorm(config.width))
 
     def _run(self, flat: Tensor) -> Tensor:
-        hidden = self.first(flat)
+        return self._finish(self.first(flat))
+
+    def _finish(self, hidden: Tensor) -> Tensor:
         for layer in self.inner:
             hidden = hidden + layer(hidden)
         return self.last(hidden)
@@ -93,8 +96,36 @@ class FeedForward(nn.Module):
         return self._run(torch.cat(latest, dim=-1))
 
 
+class Static(FeedForward):
+    """The same layers on a window that stays put, told only how far ahead to forecast."""
+
+    def __init__(self, config: ModelConfig, window: int) -> None:
+        super().__init__(config, window)
+        self.horizon = nn.Linear(len(_HORIZON_SCALES), self.first.out_features)
+
+    def _ahead(self, origin: Tensor, years: Tensor) -> Tensor:
+        """Fading curves of the horizon, so that one beyond training is like the longest in it."""
+        fading = (-years[..., None] / origin.new_tensor(_HORIZON_SCALES).float()).exp()
+        return self._finish(origin + self.horizon(fading))
+
+    def forward(self, tokens: Tensor, packing: Packing) -> Tensor:
+        """Every year of the window gets the state of its last, which has seen them all."""
+        origin = self.first(packing.pad(tokens)[:, : self.window].flatten(1))
+        years = (packing.position + 1 - self.window).clamp_min(0)
+        return self._ahead(origin.index_select(0, packing.person), years)
+
+    def prefill(self, tokens: Tensor, paths: int, years: int) -> tuple[Tensor, list[Tensor]]:
+        origin = self.first(tokens.flatten(1))
+        first, *later = (self._ahead(origin, x) for x in torch.arange(years + 1).to(origin))
+        return first, later
+
+    def step(self, tokens: Tensor, later: list[Tensor]) -> Tensor:
+        return later.pop(0)[:, None].expand(tokens.shape)
+
+
 BACKBONES: dict[str, Callable[[ModelConfig, int], Any]] = {
     "saga": Transformer,
     "lstm": Recurrent,
     "mlp": FeedForward,
+    "static": Static,
 }

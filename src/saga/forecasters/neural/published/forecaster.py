@@ -1,6 +1,9 @@
 """`saga`, the model as published."""
 
+from contextlib import nullcontext
 from typing import Any, Self
+
+import numpy as np
 
 from saga.config import Config
 from saga.forecasters.neural.forecaster import NeuralForecaster
@@ -34,3 +37,8 @@ class PublishedForecaster(NeuralForecaster):
                 network.backbone, lambda: forecaster.sample(windows, _PEAK_YEARS, noise)
             )
         return forecaster
+
+    def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
+        backbone = self.network.backbone
+        with backbone.reusing_memory() if isinstance(backbone, Transformer) else nullcontext():
+            return super().sample(windows, horizon, noise)

@@ -44,7 +44,11 @@ class QuantileHeads(nn.Module):
 
 
 class PointHead(QuantileHeads):
-    """The point forecast alone. Everyone shares one distribution of errors around it."""
+    """The point forecast alone. Everyone shares one distribution of errors around it.
+
+    It is fitted to those in work. With zeros at log 0 the mean is an income that nobody has, and
+    a path that is fed such incomes sinks.
+    """
 
     def __init__(self, statistics: Statistics, width: int) -> None:
         super().__init__(statistics, width)

@@ -19,6 +19,8 @@ from saga.forecasters.neural.transformer import Packing, Transformer
 from saga.noise import Noise
 from saga.panel.data import Panel
 
+_AUXILIARY_STRIDE = 3  # it learns from every third year: its task is easy, and its layers are wide
+
 
 class PublishedNetwork(Network):
     statistics: Statistics
@@ -27,9 +29,13 @@ class PublishedNetwork(Network):
         super().__init__(config)
         self.statistics = statistics
         self.tokens = Tokens(statistics, config.model)
-        self.backbone = BACKBONES[config.model.name](config.model, self.window)
+        static = config.model.static
+        backbone = BACKBONES["static" if static else config.model.name]
+        self.backbone = backbone(config.model, self.window)
+        self.first_forecast = (self.window - 1) * static  # earlier states would see their target
         self.heads = HEADS[config.model.head](statistics, config.model.width)
         self.auxiliary = Auxiliary(statistics, config.model.auxiliary)
+        self.work = Auxiliary(statistics, ()) if statistics.work_apart else None
 
     @property
     def decoder(self) -> Any:
@@ -66,24 +72,38 @@ class PublishedNetwork(Network):
 
     def losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         logs, packing = batch["numbers"][..., 0], Packing(batch["length"])
-        mean = logs.nan_to_num().cumsum(1) / (~logs.isnan()).cumsum(1)
         # Rolling wraps the last column around, where it meets no usable token.
-        following, next_codes = (packing.pack(x.roll(-1, 1)) for x in (logs, batch["codes"]))
-        usable = ~following.isnan() & (packing.position < logs.shape[1] - 1)
+        following = packing.pack(logs.roll(-1, 1))
+        known = ~following.isnan() & (packing.position < logs.shape[1] - 1)
+        usable = known & (packing.position >= self.first_forecast)
+        if self.work:
+            usable &= following > 0
         with self.hardware.autocast():
             state = self.states(batch, packing)
-            path = self.auxiliary.path_features(
-                following, *(packing.pack(x) for x in (logs, mean, batch["age"]))
-            )
-            entropy = self.auxiliary.loss(
-                path, packing.pack(batch["codes"]), following > 0, next_codes
-            )
+            entropy = self._entropy(batch, packing, known) if self.training else 0
         point, distribution = self.heads.losses(state, following.nan_to_num())
         weight = usable / usable.sum().clamp_min(1)
-        return weight @ (point + distribution + entropy), weight @ distribution
+        return weight @ (point + distribution) + entropy, weight @ distribution
+
+    def _entropy(self, batch: Batch, packing: Packing, known: Tensor) -> Tensor:
+        """The auxiliary loss. It shares no weight with the decoder's."""
+        logs, codes = batch["numbers"][..., 0], batch["codes"]
+        mean = logs.nan_to_num().cumsum(1) / (~logs.isnan()).cumsum(1)
+        columns = (logs.roll(-1, 1), logs, mean, batch["age"], codes, codes.roll(-1, 1))
+        known, new, last, mean, age, codes, next_codes = (
+            x[::_AUXILIARY_STRIDE] for x in (known, *map(packing.pack, columns))
+        )
+        entropy = self.auxiliary.loss(
+            self.auxiliary.path_features(new, last, mean, age), codes, new > 0, next_codes
+        )
+        if self.work:
+            before = self.work.path_features(last, last, mean, age)
+            entropy = entropy + self.work.loss(before, codes, new > 0, next_codes)
+        return (entropy * known).sum() / known.sum().clamp_min(1)
 
     def roll_out(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         batch, shape = self.encode(windows), (len(windows), noise.paths)
+        decoder = self.decoder  # copied before the backbone holds any cache
         tokens = self.tokens(batch["numbers"], batch["codes"], batch["age"], batch["year"])
         state, caches = self.backbone.prefill(tokens, noise.paths, horizon)
         state = state[:, None]
@@ -104,11 +124,15 @@ class PublishedNetwork(Network):
             new = new.clamp(0, self.statistics.target_max)
             uniforms = [self.tensor(noise.uniform()) for _ in self.auxiliary.classes]
             with self.hardware.autocast():
-                path = self.auxiliary.path_features(new, last, total / (seen + step), age)
+                mean = total / (seen + step)
+                if self.work:
+                    before = self.work.path_features(last, last, mean, age)
+                    new = new * self.work.draw(before, codes, [self.tensor(noise.uniform())])[0]
+                path = self.auxiliary.path_features(new, last, mean, age)
                 employed, codes = self.auxiliary.draw(path, codes, uniforms)
                 last = drawn[:, step] = values[..., 0] = new * employed
                 total = total + last
                 if step + 1 < horizon:
                     tokens = self.tokens(values, codes, age + 1, year + 1)
-                    state = self.decoder.step(tokens, caches)
+                    state = decoder.step(tokens, caches)
         return (drawn.exp() * (drawn > 0)).cpu().numpy()

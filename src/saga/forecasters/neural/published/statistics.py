@@ -34,6 +34,9 @@ class Statistics(BaseModel):
     target_mean: float
     target_max: float
     peaks: list[float] = []  # of a wide transformer, set after training; see `input_peaks`
+    # The ablations' own rules. Models saved in formats 1 and 2 were fitted without them.
+    ageless: bool = False  # the auxiliary network gets no age
+    work_apart: bool = False  # the head forecasts only those in work, and a network says who is
 
     @classmethod
     def learn(cls, panel: Panel, config: Config) -> Self:
@@ -56,6 +59,8 @@ class Statistics(BaseModel):
                 (by_year.std(), values.std()),
             ]
         )
+        if "year" in config.model.omit:  # a mean for each year would tell the network the year
+            means[:], spreads[:] = values.mean().fillna(0), values.std().fillna(0)
         return cls(
             continuous=names,
             vocabulary=Vocabulary.learn(panel, config.panel.categorical),
@@ -66,6 +71,8 @@ class Statistics(BaseModel):
             spreads=spreads.where(spreads > 0, 1).to_numpy().tolist(),
             target_mean=np.nanmean(paper_scale(panel.earnings)),
             target_max=log_ceiling(panel),
+            ageless="age" in config.model.omit,
+            work_apart=config.model.head == "point",
         )
 
 
