@@ -74,7 +74,7 @@ integrated_gradients:
   needs: saga in evaluation.models and the synthetic register
   caption: >-
     Why the point forecast of next year's log earnings for five simulated people differs from the
-    mean forecast for 25 others, spread evenly by income. Blue raises it and orange lowers it. Bars
+    mean forecast for 25 earners, spread evenly by income. Blue raises it and orange lowers it. Bars
     by feature, above, and by year, below, each add up to the total. They describe the network, and
     are not causal effects.
 
