@@ -120,7 +120,7 @@ class Alignment:
                     while run.step < step:
                         run.settle(run.propose(), shifts)
                     waiting.append((run, run.count(totals, weight)))
-            for row in np.flatnonzero(self._years == year):
+            for row in np.flatnonzero(self._years == year).tolist():
                 shifts[row], self._reached[row] = totals.solve(row, strict=whole)
             for run, proposal in waiting:
                 run.settle(proposal, shifts)

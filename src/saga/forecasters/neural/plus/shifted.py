@@ -39,12 +39,13 @@ class ShiftedWalk(Stepper):
             earning = choices[0] >= mixture.hazards[0]
             margin = choices[0].logit(1e-9).sub_(mixture.zero_logit)
             # Rounding must not decide otherwise than the shadow, where nothing is shifted.
-            margin = margin.clamp(min=0).where(earning, margin.clamp(max=-_LEAST)).cpu().numpy()
+            margin = margin.clamp(min=0).where(earning, margin.clamp(max=-_LEAST))
             choices[0] = 1
             self._scores = mixture.score(mixture.outcome(choices), year.luck.level)
         self._arrived, self._stride, carried = year.arrived, year.stride, self._carried
         self._pay = shadow.money(self._scores)
-        self._margin = (margin - carried[:, :1]).clip(-MOST_SHIFT, MOST_SHIFT - _LEAST)
+        left = margin.cpu().numpy() - carried[:, :1]
+        self._margin = left.clip(-MOST_SHIFT, MOST_SHIFT - _LEAST)
         arrays = shadow.money(usual), self._pay * np.exp(carried[:, 1:]), self._margin
         return Proposal(*(x[: self._people] for x in arrays))
 
@@ -57,7 +58,7 @@ class ShiftedWalk(Stepper):
         if len(rows := np.flatnonzero(arrived & (logs != 0))):
             ages = (self._shadow.year - self._shadow.birth_year)[rows, None]
             moved = network.statistics.scores(self._pay[rows] * np.exp(logs[rows, None]), ages)
-            scores[rows] = network.tensor(moved)
+            scores[network.tensor(rows)] = network.tensor(moved)
         idle = network.tensor(self._margin < shifts[:, :1])
         with network.hardware.repeatable():
             self._memory.add(scores.masked_fill_(idle, ZERO), arrived)
