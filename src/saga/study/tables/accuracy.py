@@ -37,7 +37,7 @@ def _headline(run: Run, rival: Run | None) -> Iterator[tuple[str, str, Row]]:
     for scale in SCALES if prefix else ():
         row = mean(scores[f"{scale}.crps"], scores["weight"])
         yield scale, f"{prefix}crps", row | convergence(scores)
-    if rival and rival is not run:
+    if rival and run.model in ("saga_plus", "saga"):
         other = rival.scores()
         for scale in SCALES:
             row = gain(scores[f"{scale}.crps"], other[f"{scale}.crps"], scores["weight"])

@@ -29,6 +29,8 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM
 _PRELOADED = (
     "saga.study.workflow.steps.score",
     "saga.study.workflow.steps.figure",
+    "saga.study.workflow.steps.render",
+    "saga.model",
     "saga.forecasters.neural.plus.forecaster",
     "saga.forecasters.neural.published.forecaster",
 )

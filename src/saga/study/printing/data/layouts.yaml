@@ -163,7 +163,7 @@ tables:
       followed person's record are imputed once. The model's own intervals are the paper's: central
       quantiles of its paths, here as if there were very many. The intervals that users get come
       from sampling.paths paths, and are calibrated only where held-out people were followed as far;
-      on the register nobody is.
+      on the register nobody is, and 100 paths cost about one point of coverage.
     brackets: *seeds
     labels:
       metric: {median: Median, p10: P10, p90: P90, p99: P99, gini: Gini,
@@ -235,9 +235,9 @@ tables:
       first test origin out of the fit. It has the paths of the accuracy table, and the rest fewer.
     brackets: *seeds
     labels:
-      scale: {paper: Paper's scale, positive: Positive earnings, money: Money}
+      scale: {paper: Log scale, positive: Positive earnings, money: Money}
     views:
-      - title: "{each}, at h = {h}"
+      - title: "{each}, at h = {h} but for R5 and R9"
         where: {metric: crps_gain}
         each: model
         rows: [variant]
