@@ -96,7 +96,8 @@ def _statistics(
         first, second = _pairs(years, lag)
         for name, found in _changes(sample, careers[:, first], careers[:, second]).items():
             yield {"metric": name, "years": lag}, found
-    yield from (({"metric": name}, found) for name, found in _spells(sample, careers).items())
+    for name, found in _spells(sample, careers).items():
+        yield {"metric": name}, found
     for lag in lags:
         first, second = _pairs(years, lag)
         for key, found in _mobility(sample, careers[:, first], careers[:, second]):

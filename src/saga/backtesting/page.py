@@ -30,7 +30,7 @@ from saga.report.rendering import render_page
 
 _NAMES = {HELD_OUT: "Later years known", CUT_OFF: "Calendar cut-off"}
 _SCORES = {"crps": "CRPS in money", "log_crps": "CRPS in logs", "bias": "Error of the mean, %"}
-_HEADINGS = {
+_HEADINGS: dict[str, dict[Any, str]] = {
     "heading": {
         **{"score": "Measure", "target": "Forecast of", "level": "Interval", "model": "Careers"},
         **{"by": "By", "group": "Group", "from_quintile": "From", "statistic": "Statistic"},

@@ -54,7 +54,8 @@ def accuracy_table(
 ) -> pd.DataFrame:
     """Of (N, K) outcomes and (N, K, M) draws. `gain` is the percentage by which the first
     model's score lies below that of the row's."""
-    rows, first = [], {}
+    rows = []
+    first: dict[tuple[int, str], Estimate] = {}
     for model, paths in draws.items():
         outcome, own = _with_sum(real, paths, scored)
         known, outcome = ~np.isnan(outcome), np.nan_to_num(outcome)
