@@ -14,13 +14,14 @@ import pytest
 import saga.study.page
 from saga.config import load_config, read_yaml
 from saga.noise import person_keys
+from saga.report.charts import styled
 from saga.report.content import Chart, Section
 from saga.report.grids import pivot
 from saga.report.rendering import render_page as kit_page
 from saga.report.rendering import render_table
 from saga.report.workbook import write_workbook
 from saga.study.claims.reported import reported
-from saga.study.figures import save, styled
+from saga.study.figures import save
 from saga.study.figures.lifetime_distribution import density, lorenz
 from saga.study.figures.populations import Sums
 from saga.study.lifetimes import LifetimeDraws
