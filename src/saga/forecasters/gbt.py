@@ -6,11 +6,10 @@ from typing import Any, Self
 
 import lightgbm
 import numpy as np
-import pandas as pd
 from pydantic import BaseModel
 from scipy.special import ndtr, ndtri
 
-from saga.config import Config
+from saga.config import MAX_WINDOW, Config
 from saga.disclosure import LEAST_PEOPLE, shared_quantiles
 from saga.errors import SagaError
 from saga.forecasters.base import Forecaster
@@ -22,21 +21,26 @@ from saga.progress import track
 from saga.scales import paper_scale
 
 _LEAST_EXAMPLES = 30
-_PATIENCE = 15
-_BINS, _BINNED_PEOPLE = 63, 5_000
+_PATIENCE, _LEAST_GAIN = 8, 1e-4  # trees, and what they must take off a quantile's loss
+_BINS, _BINNED_PEOPLE, _BINNED_EXAMPLES = 63, 5_000, 15_000
+_FEATURES_A_TREE = 20
+# More examples bear longer steps and larger leaves, which keeps the cost of a fit level.
+_FEW_AND_MANY, _RATES, _LEAF_SIZES = (30_000, 120_000), (0.1, 0.25), (80, 300)
+_COVARIATE_YEARS, _LEAVES = (1, 3, MAX_WINDOW), (12, 31)  # what the search chooses from
+_SEARCHED_HORIZON, _SEARCHED_EXAMPLES = 10, 20_000
 _LOG_STEP = 0.02  # a leaf holds a quantile of the outcomes, which must be nobody's exact one
-_SETTINGS = {
-    "learning_rate": 0.1,
-    "num_leaves": 24,
-    "min_data_in_leaf": 80,
-    "feature_fraction": 0.3,
+_SETTINGS: dict[str, Any] = {
     "max_bin": _BINS,
     "cat_smooth": 50,
     "lambda_l2": 10,
     "deterministic": True,
     "force_col_wise": True,
+    "feature_pre_filter": False,  # one set of bins serves every size of leaf
     "verbosity": -1,
 }
+
+
+type _Examples = tuple[Panel, np.ndarray]  # windows, and (N,) later earnings
 
 
 class _Saved(BaseModel):
@@ -44,6 +48,8 @@ class _Saved(BaseModel):
     vocabulary: Vocabulary
     usual: float  # log of positive earnings
     highest: float
+    covariate_years: int = MAX_WINDOW  # the latest years of the window whose covariates are read
+    leaves: int = 24
     persistence: float = 0.0  # correlation of a person's rank from one year to the next
     models: dict[int, list[str]] = {}  # LightGBM's text: seven quantiles, then any classifier
     converged: bool = True
@@ -71,25 +77,47 @@ class TreeForecaster(Forecaster):
             highest=log_ceiling(train),
         )
         untrained, rng = cls(saved, config), np.random.default_rng(config.seed)
-        for horizon in track(config.gbt.horizons, len(config.gbt.horizons), "growing trees"):
+        # The search runs on the first horizon that has examples, so a middling one goes first.
+        horizons = sorted(config.gbt.horizons, key=lambda x: abs(x - _SEARCHED_HORIZON))
+        for horizon in track(horizons, len(horizons), "growing trees"):
             sets = [
                 _examples(people, horizon, config, count, rng)
                 for people, count in [
                     (train, config.gbt.examples),
-                    (validation, config.gbt.examples // 4),
+                    (validation, max(config.gbt.examples // 8, 100)),
                 ]
             ]
             earners = [windows.ids[outcome > 0] for windows, outcome in sets]
-            if min(map(len, earners)) >= _LEAST_EXAMPLES and earners[0].nunique() >= LEAST_PEOPLE:
-                boosters = untrained._grow(sets)
-                saved.models[horizon] = [_as_text(booster) for booster in boosters]
-                # LightGBM also names a best iteration when it merely runs out of trees.
-                latest = max(booster.best_iteration for booster in boosters)
-                saved.converged &= latest + _PATIENCE <= config.gbt.max_trees
+            if min(map(len, earners)) < _LEAST_EXAMPLES or earners[0].nunique() < LEAST_PEOPLE:
+                continue
+            if not saved.models:
+                saved = untrained._search(*sets)
+                untrained = cls(saved, config)
+            boosters = untrained._grow(sets)
+            saved.models[horizon] = [_as_text(booster) for booster in boosters]
+            # LightGBM also names a best iteration when it merely runs out of trees.
+            latest = max(booster.best_iteration for booster in boosters)
+            saved.converged &= latest + _PATIENCE <= config.gbt.max_trees
         if not saved.models:
             raise SagaError(f"too few people are seen {config.gbt.horizons} years on to grow trees")
         saved.persistence = cls(saved, config)._persistence(validation, rng)
         return cls(saved, config)
+
+    def _search(self, train: _Examples, validation: _Examples) -> _Saved:
+        """The covariate years and the size of tree whose median is best on validation people."""
+        rows = slice(None, None, -(-len(train[0]) // _SEARCHED_EXAMPLES))
+        sets, found = [(train[0].take(rows), train[1][rows]), validation], []
+        for years in sorted({min(x, self.config.window.years) for x in _COVARIATE_YEARS}):
+            saved = self.saved.model_copy(update={"covariate_years": years})
+            trees = type(self)(saved, self.config)
+            bins = trees._bins(sets[0][0])
+            amounts = [trees._amounts(*trees._features(x), outcome) for x, outcome in sets]
+            median = {"objective": "quantile", "alpha": 0.5, "learning_rate": _RATES[-1]}
+            goals = [median | {"num_leaves": leaves} for leaves in _LEAVES]
+            for leaves, booster in zip(_LEAVES, trees._boost(bins, amounts, goals), strict=True):
+                loss = booster.best_score["valid_0"]["quantile"]
+                found.append((loss, saved.model_copy(update={"leaves": leaves})))
+        return min(found, key=lambda candidate: candidate[0])[1]
 
     def _features(self, windows: Panel) -> tuple[np.ndarray, np.ndarray]:
         """The (N, F) table, categories last, and (N,) the level that quantiles are relative to."""
@@ -103,50 +131,76 @@ class TreeForecaster(Forecaster):
                 np.where(positive.any(axis=1), total / weights.sum(axis=1).clip(1e-300), np.nan)
             )
         zeros = (windows.earnings == 0).sum(axis=1) / windows.observed.sum(axis=1).clip(1)
+        recent = windows.window(windows.end, min(self.saved.covariate_years, len(years)))
         columns = [
             *(windows.ages[:, -1], windows.end, logs, np.diff(logs), *means, zeros),
-            *(windows.continuous[name] for name in self.saved.continuous),
-            self.vocabulary.encode(windows).reshape(len(windows), -1),
+            *(recent.continuous[name] for name in self.saved.continuous),
+            self.vocabulary.encode(recent).reshape(len(windows), -1),
         ]
         level = np.nan_to_num(means[1], nan=self.saved.usual) * self.two_part
         return np.column_stack(columns).astype(np.float32), level
 
-    def _grow(self, sets: list[tuple[Panel, np.ndarray]]) -> list[lightgbm.Booster]:
+    def _bins(self, windows: Panel) -> lightgbm.Dataset:
+        windows = windows.thinned(_BINNED_EXAMPLES)
+        features = self._features(windows)[0]
+        columns = features.shape[1]
+        numeric = columns - len(self.vocabulary.labels) * self.saved.covariate_years
+        return lightgbm.Dataset(
+            _stand_ins(features, ~windows.ids.duplicated(), numeric),
+            categorical_feature=list(range(numeric, columns)),
+            params=_SETTINGS,
+        ).construct()
+
+    def _amounts(
+        self, features: np.ndarray, level: np.ndarray, outcome: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that quantiles are fitted to, and their targets."""
+        rows = (outcome > 0) | (not self.two_part)
+        logs = np.round((paper_scale(outcome) - level) / _LOG_STEP) * _LOG_STEP
+        return features[rows], logs[rows]
+
+    def _boost(
+        self,
+        bins: lightgbm.Dataset,
+        examples: list[tuple[np.ndarray, np.ndarray]],
+        goals: list[dict[str, Any]],
+    ) -> list[lightgbm.Booster]:
+        """A model for each goal, from the first `examples`, stopped early on the second."""
+        train = bins.create_valid(*examples[0], params=_SETTINGS)
+        check = [train.create_valid(*examples[1])]
+        count = len(examples[0][1])
+        settings = _SETTINGS | {
+            "learning_rate": float(np.interp(count, _FEW_AND_MANY, _RATES)),
+            "min_data_in_leaf": int(np.interp(count, _FEW_AND_MANY, _LEAF_SIZES)),
+            "num_leaves": self.saved.leaves,
+            "feature_fraction": min(_FEATURES_A_TREE / bins.num_feature(), 0.5),
+            "seed": self.config.seed % 2**31,
+        }
+        gain = _LEAST_GAIN * (goals[0]["objective"] == "quantile")
+        return [
+            lightgbm.train(
+                settings | goal,
+                train,
+                self.config.gbt.max_trees,
+                valid_sets=check,
+                callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False, min_delta=gain)],
+            )
+            for goal in goals
+        ]
+
+    def _grow(self, sets: list[_Examples]) -> list[lightgbm.Booster]:
         tables = [(*self._features(windows), outcome) for windows, outcome in sets]
-        columns = tables[0][0].shape[1]
-        categories = len(self.vocabulary.labels) * self.config.window.years
-        settings, people = _SETTINGS | {"seed": self.config.seed % 2**31}, sets[0][0].ids
-        categorical = list(range(columns - categories, columns))
-        stand_ins = _stand_ins(tables[0][0], ~people.duplicated(), columns - categories)
-        bins = lightgbm.Dataset(stand_ins, categorical_feature=categorical, params=settings)
-
-        def grow(
-            examples: list[tuple[np.ndarray, np.ndarray]], ids: pd.Index, *goals: dict[str, Any]
-        ) -> list[lightgbm.Booster]:
-            train = bins.create_valid(*examples[0], params=settings)
-            check = [train.create_valid(*examples[1])]
-            boosters = [
-                lightgbm.train(
-                    settings | goal,
-                    train,
-                    self.config.gbt.max_trees,
-                    valid_sets=check,
-                    callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False)],
-                )
-                for goal in goals
-            ]
-            for booster in boosters:
-                _level_thin_leaves(booster, examples[0][0], ids.factorize()[0])
-            return boosters
-
-        amounts, kept = [], [(outcome > 0) | (not self.two_part) for _, outcome in sets]
-        for (features, level, outcome), rows in zip(tables, kept, strict=True):
-            logs = np.round((paper_scale(outcome) - level) / _LOG_STEP) * _LOG_STEP
-            amounts.append((features[rows], logs[rows]))
-        quantiles = ({"objective": "quantile", "alpha": q} for q in LEVELS)
-        boosters = grow(amounts, people[kept[0]], *quantiles)
+        person, earned = sets[0][0].ids.factorize()[0], sets[0][1] > 0
+        quantiles = [{"objective": "quantile", "alpha": q} for q in LEVELS]
+        amounts = [self._amounts(*table) for table in tables]
+        parts = [(amounts, quantiles, person[earned | (not self.two_part)])]
         if self.two_part:
-            boosters += grow([(x, y == 0) for x, _, y in tables], people, {"objective": "binary"})
+            parts.append(([(x, y == 0) for x, _, y in tables], [{"objective": "binary"}], person))
+        bins, boosters = self._bins(sets[0][0]), []
+        for examples, goals, people in parts:
+            for booster in self._boost(bins, examples, goals):
+                _level_thin_leaves(booster, examples[0][0], people)
+                boosters.append(booster)
         return boosters
 
     def _curves(self, windows: Panel, horizons: np.ndarray) -> np.ndarray:
@@ -238,7 +292,7 @@ def _as_text(booster: lightgbm.Booster) -> str:
 
 def _examples(
     people: Panel, horizon: int, config: Config, count: int, rng: np.random.Generator
-) -> tuple[Panel, np.ndarray]:
+) -> _Examples:
     """Up to `count` windows with known earnings `horizon` years on, the fuller windows first."""
     seen = people.observed.cumsum(axis=1)
     usable = (seen > 0) & people.at(people.observed, people.years + horizon, False)
