@@ -45,10 +45,10 @@ def draw_fan(
     for level in levels:
         upper, top = annual[f"upper_{level}"], annual[f"top_{level}"]
         band = annual.index, annual[f"lower_{level}"], top
-        label = f"At least {level}%"
+        label = f"{level}% band"
         axes.fill_between(*band, color=colour, alpha=_OPACITY[level], linewidth=0, label=label)
         if len(limit := upper[upper < top]):
-            label = "End of the interval, where it starts at zero"
+            label = "End of a one-sided interval"
             axes.plot(limit.index, limit, "_", color=colour, markersize=3, label=label)
     axes.plot(annual.index, annual["q0.5"], color=colour, label=median)
     axes.plot(history.index, history, ".-", color="black", label="Observed")

@@ -1,6 +1,6 @@
 """What the published network looks at, read from outside it with hooks."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +15,7 @@ from saga.forecasters.neural.transformer import Packing, Transformer
 from saga.noise import Noise
 from saga.panel.data import Panel
 
-_NODES = 128  # of the Gauss-Legendre rule along the path of integration
+_NODES = 64  # of the Gauss-Legendre rule along the path of integration
 
 
 def head_weights(backbone: Transformer, projected: Tensor) -> Tensor:
@@ -28,9 +28,9 @@ def head_weights(backbone: Transformer, projected: Tensor) -> Tensor:
 
 @torch.no_grad()
 def attention(network: PublishedNetwork, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
-    """(horizon, window + 1) attention of the step that forecasts each year ahead.
+    """(N, horizon, window + 1) attention of the step that forecasts each year ahead.
 
-    It is averaged over people, paths, layers and heads. The last column is the share that goes
+    It is averaged over paths, layers and heads. The last column is the share that goes
     to all the years simulated so far, so each row sums to 1.
     """
     backbone, window, people = network.backbone, network.window, len(windows)
@@ -43,9 +43,41 @@ def attention(network: PublishedNetwork, windows: Panel, horizon: int, noise: No
     for history, *steps in seen:
         shared = history.view(people, 1, window, -1).expand(-1, noise.paths, -1, -1)
         sequence = torch.cat([shared, *(step[:, :, None].float() for step in steps)], dim=2)
-        layers.append(head_weights(backbone, sequence.flatten(0, 1)).mean((0, 1)))
-    weights = torch.stack(layers).mean(0)[window - 1 :].cpu().numpy()
-    return np.column_stack([weights[:, :window], weights[:, window:].sum(axis=1)])
+        by_path = head_weights(backbone, sequence.flatten(0, 1)).mean(1)
+        layers.append(by_path.unflatten(0, (people, noise.paths)).mean(1))
+    weights = torch.stack(layers).mean(0)[:, window - 1 :].cpu().numpy()
+    return np.dstack([weights[..., :window], weights[..., window:].sum(axis=2)])
+
+
+def transitions(windows: Panel, columns: Sequence[str]) -> dict[str, np.ndarray]:
+    """(N, window) 1 where a year differs from the one before, 0 where not, NaN if unknown.
+
+    "work" is having any earnings. The other keys are those of `columns` that the panel has.
+    """
+    states = {"work": np.where(windows.observed, 1 + (windows.earnings > 0), 0)}
+    states |= {name: windows.categorical[name] for name in columns if name in windows.categorical}
+    found = {}
+    for name, now in states.items():
+        before = np.pad(now, ((0, 0), (1, 0)))[:, :-1]
+        found[name] = np.where((now > 0) & (before > 0), now != before, np.nan)
+    return found
+
+
+def attention_ratio(weights: np.ndarray, changed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(horizon,) attention on years of transition over that on steady years, and its error.
+
+    `weights` are (N, horizon, window). A year is compared with other people's at the same place
+    in the window, since both attention and transitions depend on that place.
+    """
+    steady = changed == 0
+    moved = (changed == 1) & steady.any(axis=0)
+    others = steady.sum(axis=0).clip(1)
+    usual = np.einsum("nhw,nw->hw", weights, steady) / others
+    own, expected = np.einsum("nhw,nw->nh", weights, moved), moved @ usual.T
+    ratio = own.sum(axis=0) / expected.sum(axis=0)
+    as_control = np.einsum("nhw,nw->nh", weights - usual, steady * moved.sum(axis=0) / others)
+    influence = (own - ratio * (expected + as_control)) / expected.sum(axis=0)
+    return ratio, np.linalg.norm(influence, axis=0)
 
 
 def _record(calls: list[Tensor], _: nn.Module, inputs: object, output: Tensor) -> None:
@@ -57,32 +89,38 @@ class Attributions:
     features: list[str]
     values: np.ndarray  # (N, window, features); a person's sum is `forecast` less `baseline`
     forecast: np.ndarray  # (N,) next year's log earnings, by the point head
-    baseline: float
+    baseline: float  # the mean of that forecast over the reference people
 
 
 def integrated_gradients(network: PublishedNetwork, windows: Panel, others: Panel) -> Attributions:
-    """Split each forecast's distance from a baseline between the years and features of its window.
+    """Split each forecast's distance from those of `others` between its years and features.
 
-    Categories have no straight line between them, so the path runs through the standardised
-    numbers and the embeddings. It starts from their mean over `others`, year by year.
+    A path leads from each of the `others`, and the results are averaged: a mean of their windows
+    would resemble nobody. Categories have no straight line between them, so a path runs through
+    the standardised numbers and the embeddings.
     """
     batch = network.encode(windows)
-    own = _parts(network, batch)
-    start = {key: x.mean(0, True) for key, x in _parts(network, network.encode(others)).items()}
+    own, starts = _parts(network, batch), _parts(network, network.encode(others))
     nodes, weights = (network.tensor(x / 2) for x in np.polynomial.legendre.leggauss(_NODES))
-    along, people = nodes[:, None, None] + 0.5, []
-    for k in range(len(windows)):
-        moves = {key: own[key][k] - start[key] for key in own}
-        path = {key: (start[key] + along * moves[key]).requires_grad_() for key in own}
+    along = nodes[:, None, None] + 0.5
+
+    def split(person: int, other: int) -> Tensor:
+        moves = {key: own[key][person] - starts[key][other] for key in own}
+        path = {key: (starts[key][other] + along * moves[key]).requires_grad_() for key in own}
         with network.hardware.repeatable():
             slopes = torch.autograd.grad(_forecast(network, batch, path).sum(), list(path.values()))
         numbers, *rest = (
-            (weights[:, None, None] * slope).sum(0) * moves[key][0]
+            (weights[:, None, None] * slope).sum(0) * moves[key]
             for key, slope in zip(path, slopes, strict=True)
         )
         # The first number is log earnings, and the last says whether they are positive.
         earnings = numbers[:, :1] + numbers[:, -1:]
-        people.append(torch.cat([earnings, numbers[:, 1:-1], *(x.sum(1, True) for x in rest)], 1))
+        return torch.cat([earnings, numbers[:, 1:-1], *(x.sum(1, True) for x in rest)], 1)
+
+    people = [
+        torch.stack([split(person, other) for other in range(len(others))]).mean(0)
+        for person in range(len(windows))
+    ]
     statistics = network.statistics
     names = [*statistics.continuous, *statistics.vocabulary.labels]
     with torch.no_grad():
@@ -90,7 +128,7 @@ def integrated_gradients(network: PublishedNetwork, windows: Panel, others: Pane
             ["earnings", *names, "missing values", "age", "calendar year"],
             torch.stack(people).cpu().numpy(),
             _forecast(network, batch, own).cpu().numpy(),
-            float(_forecast(network, batch, start)),
+            float(_forecast(network, batch, starts).mean()),
         )
 
 

@@ -14,6 +14,7 @@ from saga.study.interpretation import integrated_gradients
 from saga.study.run import Run
 
 _PERCENTILES = (10, 30, 50, 70, 90)
+_REFERENCES = range(2, 100, 4)  # percentiles too, so that 25 earners stand for all
 _FEATURES = 12
 
 
@@ -23,11 +24,13 @@ def draw(runs: list[Run]) -> Figure:
     (run,) = runs
     predictor = run.predictor()
     everyone = some_test_people(run, predictor, 1_000)
-    if len(everyone.people) < 100 // _PERCENTILES[0]:
+    # On the log scale, a few years without earnings would pull the mean far below everyone else.
+    earners = everyone.take(everyone.windows.earnings[:, -1] > 0)
+    if len(earners.people) < 100 // _PERCENTILES[0]:
         return nothing("too few test people can be forecast")
     network = cast(PublishedNetwork, cast(PublishedForecaster, predictor.sampler).network)
     windows = at_percentiles(everyone, _PERCENTILES).windows
-    found = integrated_gradients(network, windows, everyone.windows)
+    found = integrated_gradients(network, windows, at_percentiles(earners, _REFERENCES).windows)
 
     by_feature = found.values.sum(axis=1)
     order = np.argsort(-np.abs(by_feature).sum(axis=0), kind="stable")
@@ -52,7 +55,7 @@ def draw(runs: list[Run]) -> Figure:
         bottom[k].axhline(0, color="black", linewidth=0.8)
     top[0].invert_yaxis()
     middle = len(_PERCENTILES) // 2
-    top[middle].set_xlabel("Effect on next year's log earnings")
+    top[middle].set_xlabel("Effect on next year's log earnings, against reference people")
     bottom[middle].set_xlabel("Year of the window (0 is the origin)")
     bottom[0].set_ylabel("Effect")
     return figure
