@@ -133,6 +133,8 @@ def test_estimation_recovers_the_published_parameters():
     sharp = table[~table.parameter.str.contains("lambda|Transitory")]
     assert (sharp.se < 0.1 * sharp.published.abs()).all(), table.to_string()
     assert table.se.max() < 0.2
+    # The true lambda is next to zero, and every other parameter well inside its bounds.
+    assert forecaster.at_bounds == ["Non-employment: rate of the spell length, lambda"]
 
 
 def brute_force(process, window, first_age):

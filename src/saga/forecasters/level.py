@@ -12,7 +12,7 @@ from saga.disclosure import LEAST_PEOPLE
 from saga.forecasters.trials import Trials
 from saga.panel.data import Panel
 
-PATHS = 4  # people's own luck is most of the error, so more people beat more paths
+PATHS = 2  # people's own luck is most of the error, so more people beat more paths
 
 _PEOPLE = 5_000
 _EDGES = (0, 1, 3, 6, 10, 15, 21, 30, 45)  # the horizons between two of these are pooled

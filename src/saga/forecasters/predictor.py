@@ -25,7 +25,7 @@ from saga.progress import log, track
 
 _DRAWS_AT_ONCE = 8_000_000
 _HORIZON_STEP = 4  # people whose horizons are this close are simulated together
-_BAND_PEOPLE = 32  # in multiples of this, since a network pads a part-filled block
+_BAND_PEOPLE = 32  # at least
 
 
 @dataclass(frozen=True)
@@ -154,10 +154,16 @@ class Predictor:
     def last_age(self) -> int:
         return self.config.lifetime.ages(self.youngest_age, self.oldest_age)[1]
 
+    @property
+    def _together(self) -> int:
+        """People are simulated in multiples of this, since a network pads a part-filled block."""
+        own = self.sampler.together(self.config.sampling.paths)
+        return own * -(-_BAND_PEOPLE // own)
+
     def blocks(self, selection: Selection, years: int, label: str) -> Iterator[Block]:
         """The selected people, few enough at a time for `years` of paths to fit in memory."""
         size = max(_DRAWS_AT_ONCE // (max(years, 1) * self.config.sampling.paths), 1)
-        size = size // _BAND_PEOPLE * _BAND_PEOPLE or size
+        size = size // self._together * self._together or size
         batches = selection.panel.batches(size)
         for rows, people in track(batches, -(-len(selection.panel) // size), label):
             windows = people.window(selection.origin[rows], self.config.window.years)
@@ -167,7 +173,7 @@ class Predictor:
         """(N, H, M) earnings in at least `years`. Those past a `horizon` (N,) mean nothing."""
         longest = max(int(horizon.max()), years)
         draws = np.zeros((len(horizon), longest, self.config.sampling.paths), np.float32)
-        for rows in _bands(horizon):
+        for rows in _bands(horizon, self._together):
             windows, span = block.windows.take(rows), int(horizon[rows].max())
             drawn = self.sampler.sample(windows, span, self.noise(windows))
             draws[rows, :span] = self._checked(drawn, len(rows), span)
@@ -216,8 +222,8 @@ def without_rare(train: Panel) -> Panel:
     return replace(train, continuous=train.continuous | rare)
 
 
-def _bands(horizon: np.ndarray) -> list[np.ndarray]:
+def _bands(horizon: np.ndarray, together: int) -> list[np.ndarray]:
     """The rows with a positive horizon, grouped from the longest to the shortest."""
     order = np.argsort(-horizon, kind="stable")[: np.count_nonzero(horizon > 0)]
     starts = np.flatnonzero(np.diff((horizon.max() - horizon[order]) // _HORIZON_STEP)) + 1
-    return [rows for rows in np.split(order, starts + -starts % _BAND_PEOPLE) if len(rows)]
+    return [rows for rows in np.split(order, starts + -starts % together) if len(rows)]
