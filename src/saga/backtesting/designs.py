@@ -1,6 +1,6 @@
 """The two designs of a backtest: what the models may learn from, and what they must forecast."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -40,7 +40,7 @@ class Design:
         years = waves(truth)
         years = years[(years > origin) & (years <= origin + MAX_HORIZON)]
         window = config.window.model_copy(update={"origin": origin})
-        people = select(as_of(sets.pop("test"), origin), window).panel
+        people = select(sets.pop("test").until(origin), window).panel
         people = people.thinned(max(_MOST_DRAWS // max(len(years) * config.sampling.paths, 1), 1))
         real = truth.select(people.ids).earnings_after(np.full(len(people), origin), years - origin)
         # A forecast stops here too, unless it is told what happens in old age.
@@ -88,17 +88,10 @@ def cut_off(sets: Sets, early: Panel, origin: int, config: Config) -> Design:
     index = {year: x for year, x in (config.economy.wage_index or {}).items() if year <= origin}
     economy = config.economy.model_copy(update={"growth": None, "wage_index": index or None})
     config = config.override({"window": {"origin": "last"}}).model_copy(update={"economy": economy})
-    known = {x: as_of(early.select(sets[x].ids), origin) for x in MOST_PEOPLE}
+    known = {x: early.select(sets[x].ids).until(origin) for x in MOST_PEOPLE}
     if empty := [name for name, people in known.items() if not len(people)]:
         raise SagaError(f"nobody in the {empty[0]} set is seen by {origin}; choose a later origin")
     return Design.of(known, sets["test"], origin, config)
-
-
-def as_of(panel: Panel, year: int) -> Panel:
-    """The people seen by `year`, without their later years, weights or deaths."""
-    people = panel.until(year)
-    weight = None if people.weight is None else np.where(people.years > year, np.nan, people.weight)
-    return replace(people, weight=weight, death_year=None)
 
 
 def waves(panel: Panel) -> np.ndarray:

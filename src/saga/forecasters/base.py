@@ -38,6 +38,10 @@ class Sampler(ABC):
         """A quicker sampler with the same means, for checks that average over many people."""
         return self
 
+    def together(self, paths: int) -> int:
+        """`sample` is at its fastest with a multiple of this many people."""
+        return 1
+
     def warn_of_new_labels(self, panel: Panel) -> None:
         for name, share in self.vocabulary.unknown_shares(panel).items():
             if share > _MANY_NEW_LABELS:

@@ -154,8 +154,10 @@ class Panel:
         )
 
     def until(self, year: int) -> Self:
-        """The people seen by `year`, without their later years."""
+        """The people seen by `year`, without their later years, weights or deaths."""
         cut = self.hiding_after(year)
+        weight = None if self.weight is None else np.where(self.years > year, np.nan, self.weight)
+        cut = replace(cut, weight=weight, death_year=None)
         return cut.take(cut.observed.any(axis=1))
 
     def latest_weight(self) -> np.ndarray:

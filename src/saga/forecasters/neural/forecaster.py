@@ -17,8 +17,6 @@ from saga.forecasters.neural.training import History
 from saga.noise import Noise
 from saga.panel.data import Panel
 
-_MOST_PEOPLE = 256
-
 
 class NeuralForecaster(Forecaster):
     def __init__(self, network: Sampled, history: History) -> None:
@@ -71,9 +69,14 @@ class NeuralForecaster(Forecaster):
         Blocks all have one shape, with no part-filled vector, so that a person's arithmetic is
         the same in any company. Paths would otherwise amplify a difference in the last bit.
         """
-        fitting = self.network.hardware.paths_at_once // self.network.cost(paths)
-        size = int(np.clip(fitting // 8 * 8, 1, _MOST_PEOPLE))
+        size = self._size(paths)
         return [np.arange(k, k + size).clip(max=people - 1) for k in range(0, people, size)]
+
+    def together(self, paths: int) -> int:
+        return self._size(paths)
+
+    def _size(self, paths: int) -> int:
+        return max(self.network.people_at_once(paths) // 8 * 8, 1)
 
     def save(self, directory: Path) -> None:
         stored = {

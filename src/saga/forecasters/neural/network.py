@@ -13,6 +13,8 @@ from saga.forecasters.neural.hardware import Hardware
 from saga.noise import Noise
 from saga.panel.data import Panel
 
+_MOST_PEOPLE = 256
+
 type Batch = dict[str, Tensor]  # each with people on the first axis
 
 
@@ -49,9 +51,8 @@ class Trainable(Module):
 
 
 class Sampled(Module):
-    def cost(self, paths: int) -> int:
-        """The memory that one person needs, counted in paths."""
-        return paths
+    def people_at_once(self, paths: int) -> int:
+        return min(self.hardware.paths_at_once // paths, _MOST_PEOPLE)
 
     @abstractmethod
     def roll_out(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:

@@ -9,7 +9,7 @@ from safetensors.torch import load_file, save
 
 from saga import torchrun
 from saga.config import Config
-from saga.forecasters.neural import training
+from saga.forecasters.neural import threads, training
 from saga.lives.past.network import PastNetwork, Statistics
 from saga.lives.past.walks import Runs, walk
 from saga.panel.data import Panel
@@ -18,6 +18,7 @@ from saga.progress import log
 
 _WIDTH = 64
 _EXAMPLES_A_PERSON, _STEPS = 16, (300, 1_500)
+_RUN_IN_PATHS = 4  # the memory that a run's own states take
 _MAX_PEOPLE = 100_000
 
 
@@ -72,10 +73,9 @@ class Imputer:
         network, batch = self.network, self.network.encode(records)
         drawn, uniforms = np.full_like(luck[0], np.nan), network.tensor(luck)
         runs = Runs.of(records, batch, lowest)
-        size = max(network.hardware.paths_at_once // luck.shape[3], 1)
-        with network.hardware.repeatable():
-            for first in range(0, len(runs.person), size):
-                walk(network, batch, runs.take(slice(first, first + size)), uniforms, drawn)
+        size = max(threads.paths_in_block(network.hardware) // (luck.shape[3] + _RUN_IN_PATHS), 1)
+        blocks = [runs.take(slice(k, k + size)) for k in range(0, len(runs.person), size)]
+        threads.each(network.hardware, lambda x: walk(network, batch, x, uniforms, drawn), blocks)
         return drawn
 
 

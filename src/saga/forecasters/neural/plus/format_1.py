@@ -78,8 +78,8 @@ class RankedNetwork(Sampled):
         self.backbone = Transformer(config.model, self.window, _MEMORY)
         self.head = Head(statistics, width)
 
-    def cost(self, paths: int) -> int:
-        return max(paths, _LEAST_PATHS)
+    def people_at_once(self, paths: int) -> int:
+        return super().people_at_once(max(paths, _LEAST_PATHS))
 
     def _encode(self, panel: Panel, years_ahead: int) -> tuple[Batch, Summary]:
         statistics = self.statistics
@@ -128,7 +128,7 @@ class RankedNetwork(Sampled):
         Within reach that forecast is the origin's. Beyond, it pools the forecasts from each
         path's own state at the start of the current leg.
         """
-        wanted, noise = noise.paths, noise.with_paths(self.cost(noise.paths))
+        wanted, noise = noise.paths, noise.with_paths(max(noise.paths, _LEAST_PATHS))
         batch, summary = self._encode(windows, horizon)
         window, later = self._context(batch, self.window + horizon).split([self.window, horizon], 1)
         tokens = self.earnings(batch["summary"]) + window

@@ -12,12 +12,14 @@ from saga.forecasters.neural.plus.statistics import Statistics
 from saga.forecasters.neural.plus.walk import Walk
 from saga.forecasters.neural.splines import age_knots, horizon_knots
 from saga.forecasters.neural.step import Step, distance
+from saga.forecasters.neural.threads import paths_in_block
 from saga.forecasters.neural.tokens import Covariates, Smooth, Summary
 from saga.noise import Noise
 from saga.panel.data import Panel
 
 _DECAYS = (0.01, 0.6, 1.0)  # of the means over the window: its last year, recent ones, and all
 _DROPOUT = 0.2
+_PERSON_IN_PATHS = 12  # the memory that a person's own states take
 
 
 class PlusNetwork(Network):
@@ -98,6 +100,9 @@ class PlusNetwork(Network):
         )
         loss = joint_loss([stepped, direct], score[:, None])
         return loss, loss
+
+    def people_at_once(self, paths: int) -> int:
+        return paths_in_block(self.hardware) // (paths + _PERSON_IN_PATHS)
 
     def roll_out(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         walk = Walk(self, windows, noise)
