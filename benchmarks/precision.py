@@ -1,8 +1,4 @@
-"""How far the automatic precision moves a trained model's results from those in float32.
-
-The training panel is short, so that most forecast years lie beyond the direct head's reach and
-their values, not only their order, come from the low-precision decoder.
-"""
+"""How far the automatic precision moves the results of a trained `saga` from those in float32."""
 
 import numpy as np
 from harness import SHAPES, config_with, register, show
@@ -32,7 +28,7 @@ def main(folder):
     frame, rows = register(2_500), []
     for shape in SHAPES:
         config = config_with(
-            model=shape,
+            model=shape | {"name": "saga"},
             training=RECIPES[shape["width"]],
             window={"origin": ORIGIN},
             sampling={"paths": PATHS},

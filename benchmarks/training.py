@@ -1,4 +1,4 @@
-"""Training against a plain float32 nn.TransformerEncoder loop of the same shape.
+"""Training `saga` against a plain float32 nn.TransformerEncoder loop of the same shape.
 
 Ours is the whole loop: drawing and encoding examples, the loss, the optimiser and the running
 average. It counts only years that go through the decoder. The peer gets ready-made tensors of
@@ -17,13 +17,13 @@ YEARS, FEATURES = 32, 25
 STEPS = {64: 160, 384: 16 if DEVICE == "cpu" else 160}
 
 
-def ours(name, shape, panel):
+def ours(shape, panel):
     """The difference between a short and a long run leaves out start-up and validation."""
 
     def run(steps):
         recipe = {"steps": steps, "validate_every": steps, "learning_rate": 1e-3}
-        config, years = config_with(model=shape | {"name": name}, training=recipe), []
-        kind = forecaster_class(name)
+        config, years = config_with(model=shape | {"name": "saga"}, training=recipe), []
+        kind = forecaster_class("saga")
         network = kind.build(kind.describe(panel, config), config).to(DEVICE)
         network.backbone.register_forward_pre_hook(
             lambda backbone, inputs: years.append(backbone.training * int(inputs[1].lengths.sum()))
@@ -63,10 +63,6 @@ def main(folder):
     config, rows = config_with(), []
     panel = build_panel(register(3_000), config.panel)
     for shape in SHAPES:
-        speeds = {name: ours(name, shape, panel) for name in ("saga_plus", "saga")}
-        plain = peer(shape, config.training.batch_size)
-        rows += [
-            {"width": shape["width"], "model": name, "peer": plain, "ours": x, "ratio": x / plain}
-            for name, x in speeds.items()
-        ]
+        own, plain = ours(shape, panel), peer(shape, config.training.batch_size)
+        rows.append({"width": shape["width"], "peer": plain, "ours": own, "ratio": own / plain})
     show("Training, person-years a second", rows)

@@ -4,6 +4,7 @@
 
 models:
   saga: {calibration: {score: paper}}
+  saga_plus: {training: {tolerance: 0}} # its loss is a log density, of which 1% is a lot
 
 # like: start from another variant      config: settings to change
 # without, only: covariates to drop or keep      width: factor on model.width
