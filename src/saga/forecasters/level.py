@@ -88,7 +88,7 @@ def _shrunk(horizons: np.ndarray, logs: np.ndarray, errors: np.ndarray) -> np.nd
     walk = np.minimum.outer(horizons, horizons) - 1
     errors = errors + 1e-8 * np.eye(len(logs))  # a forecaster may be exact
 
-    def misfit(spreads: tuple[float, float]) -> float:
+    def misfit(spreads: tuple[float, ...]) -> float:
         total = spreads[0] ** 2 + spreads[1] ** 2 * walk + errors
         deviance = logs @ np.linalg.solve(total, logs) + np.linalg.slogdet(total).logabsdet
         return float(deviance / 2 + _EVIDENCE * np.count_nonzero(spreads))
