@@ -14,6 +14,7 @@ from saga.panel.data import Panel
 
 _MAX_ROWS = 600_000  # enough to fix a year's level to about 0.3%
 _MAX_PEOPLE = 100_000
+_COVARIATE_PEOPLE = 10_000  # enough to tell whether a covariate moves with wages
 _YEARLY_STEP = 0.05  # prior spread of a year's change; it bridges years that nobody is seen in
 _USELESS_MARGIN = 0.02  # a yearly trend this uncertain says nothing
 _STEPS = 10
@@ -114,14 +115,14 @@ class Economy(BaseModel):
 
     @classmethod
     def estimate(cls, panel: Panel, config: Config) -> Self:
-        def in_logs(values: np.ndarray) -> YearEffects:
+        def in_logs(people: Panel, values: np.ndarray) -> YearEffects:
             logs = np.log(np.where(values > 0, values, np.nan), dtype=np.float64)
-            return year_effects(panel, logs, _HUBER_LOG_POINTS)
+            return year_effects(people, logs, _HUBER_LOG_POINTS)
 
-        panel = panel.thinned(_MAX_PEOPLE)
-        wages = in_logs(panel.earnings)
-        own = {name: in_logs(panel.continuous[name]).effects for name in config.panel.continuous}
-        money = [name for name, x in own.items() if np.var(x - wages.effects) < x.var() / 2]
+        panel, few = panel.thinned(_MAX_PEOPLE), panel.thinned(_COVARIATE_PEOPLE)
+        wages, rough = in_logs(panel, panel.earnings), in_logs(few, few.earnings).effects
+        own = {name: in_logs(few, few.continuous[name]).effects for name in config.panel.continuous}
+        money = [name for name, x in own.items() if np.var(x - rough) < x.var() / 2]
         if index := config.economy.wage_index:
             wages = _from_index(index, wages.first_year, wages.first_year + len(wages.effects) - 1)
         return cls(

@@ -142,7 +142,8 @@ class Sets:
         sets = cls(panel.reorder(order), split[order])
         if config.split.look_ahead or not with_test:
             return sets
-        return cls(sets.panel, sets.split, int(origins(sets["test"], config.window).min()))
+        (scored := select(sets["test"], config.window)).require_anyone()
+        return cls(sets.panel, sets.split, int(scored.origin.min()))
 
     def __getitem__(self, name: str) -> Panel:
         rows = np.flatnonzero(self.split == name)

@@ -17,7 +17,7 @@ from saga.panel.economy import Economy
 from saga.progress import log
 
 _WIDTH = 64
-_EXAMPLES_A_PERSON, _STEPS = 16, (300, 1_500)
+_EXAMPLES_A_PERSON, _STEPS = 30, (300, 1_500)
 _RUN_IN_PATHS = 4  # the memory that a run's own states take
 _MAX_PEOPLE = 100_000
 

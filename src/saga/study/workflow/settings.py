@@ -40,7 +40,7 @@ class Settings:
         if named := config.evaluation.schedules:
             schedules = [x if x in built_in() else _locate(x, typed_in) for x in named]
             for schedule in schedules:  # a fault should show now, not after the fits
-                load_schedule(schedule)
+                load_schedule(schedule).require_memoryless()
             self._common = merge(self._common, {"evaluation": {"schedules": schedules}})
 
     def _find(self, section: str, key: str, path: str, typed_in: Path) -> None:
