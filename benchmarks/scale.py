@@ -1,36 +1,43 @@
-"""A register of the paper's size, and a tenth of it: generated, fitted and forecast.
+"""Whole lives for a tenth of a million people, a million, and a register of the paper's size.
 
-The model has default settings and all 24 covariates. The paper's test cohorts get 500 paths from
-their last year to age 64. This takes most of an hour on 2 cores.
+The model has default settings and all 24 covariates, and is fitted on one person in a hundred.
+Everyone gets one path, from age 20 to 64. This takes about half an hour on 2 cores.
 """
 
-import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 from harness import ROOT, SETTINGS, command, show, write_yaml
 
 from saga.config import read_yaml
 
 
-def measure(folder, divisor):
-    paper = read_yaml(ROOT / "workflow/presets/paper.yaml")["synthetic"]
-    sizes = {name: people // divisor for name, people in paper.items()}
-    panel, model = folder / "results/data/register/panel.parquet", folder / "model"
+def sample(panel, share, path):
+    """That share of the people, evenly by id."""
+    source = pq.ParquetFile(panel)
+    with pq.ParquetWriter(path, source.schema_arrow) as writer:
+        for batch in source.iter_batches(1_000_000):
+            writer.write(batch.filter(pa.array(batch["person_id"].to_numpy() * share % 1 < share)))
+    return path
+
+
+def prepare(folder):
+    """The register, its number of people, and a model."""
+    sizes = read_yaml(ROOT / "workflow/presets/paper.yaml")["synthetic"]
     world = "--configfile", write_yaml({"synthetic": sizes}, folder / "world.yaml")
+    command("run", "results/data/register", "--directory", folder, *world)
+    panel, model = folder / "results/data/register/panel.parquet", folder / "model"
     config = "--config", write_yaml(SETTINGS, folder / "settings.yaml")
-
-    costs = {"generate": command("run", "results/data/register", "--directory", folder, *world)}
-    costs["read, fit, calibrate"] = command("fit", panel, "--out", model, *config)
-    cohorts = ("birth_year", "in", [1983, 1984, 1985])
-    pq.write_table(pq.read_table(panel, filters=[cohorts]), folder / "test.parquet")
-    costs["forecast"] = command("forecast", model, folder / "test.parquet", "--out", folder / "out")
-
-    rows, years = (pq.read_metadata(x).num_rows for x in (panel, folder / "out/annual.parquet"))
-    people = pq.read_metadata(folder / "out/lifetime.parquet").num_rows
-    print(f"{rows:,} rows; {people:,} people forecast, {years / people:.1f} years each", flush=True)
-    return pd.DataFrame(costs.values(), pd.Index(costs, name="step"))
+    command("fit", sample(panel, 0.01, folder / "few.parquet"), "--out", model, *config)
+    return panel, sum(sizes.values()), model
 
 
 def main(folder):
-    tenth, whole = measure(folder, 10), measure(folder, 1)
-    table = tenth.join(whole, lsuffix=", a tenth")
-    show("Register scale", table.assign(ratio=whole.seconds / tenth.seconds).reset_index())
+    (panel, everyone, model), rows = prepare(folder), []
+    for people in (100_000, 1_000_000):
+        some = sample(panel, people / everyone, folder / "some.parquet")
+        options = "--out", folder / "out", "--paths", 1, "--save-careers"
+        cost = command("forecast", model, some, *options)
+        rows.append({"command": "forecast", "people": people} | cost._asdict())
+    cost = command("summarize", model, panel, "--out", folder / "summary", "--paths", 1)
+    rows.append({"command": "summarize", "people": everyone} | cost._asdict())
+    show("Whole lives, one a person", rows)
