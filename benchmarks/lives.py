@@ -22,7 +22,7 @@ from saga.config import load_config
 from saga.lives.population import Population
 from saga.synthetic.register import Register
 
-TRAINING_PEOPLE, NEW_PEOPLE, PATHS = 20_000, 8_000, 50
+TRAINING_PEOPLE, NEW_PEOPLE = 20_000, 6_000
 DESIGNS = {"annual": np.arange(-11, 1), "biennial": np.arange(-10, 1, 2)}  # years from the last
 
 
@@ -69,11 +69,12 @@ def simulated(name, design, seed):
     )
     waves = last + DESIGNS[design]
     covariates = {"categorical": ["sex", "education"]} if name == "register" else {}
-    settings = {"seed": seed, "panel": covariates, "sampling": {"paths": PATHS}}
+    settings = {"seed": seed, "panel": covariates}
     model = saga.fit(train[train["year"].isin(waves)], settings)
     true = new.pivot(index="person_id", columns="year", values="earnings")
     sums, truths = [], []
-    for lives in model.forecast(new[new["year"].isin(waves)]).lives():
+    present = new["person_id"].isin(new.loc[new["year"] == last, "person_id"])
+    for lives in model.forecast(new[present & new["year"].isin(waves)]).lives():
         columns = true.columns.get_indexer(lives.years.ravel()).reshape(lives.years.shape)
         own = np.take_along_axis(true.loc[lives.ids].to_numpy(), columns, axis=1)
         whole = lives.in_population & ((columns >= 0) & ~np.isnan(own)).all(axis=1)
@@ -87,7 +88,7 @@ def survey(path, seed):
     frame = pd.read_parquet(path)
     ids = np.random.default_rng(seed).permutation(frame["person_id"].unique())
     held_out = frame["person_id"].isin(ids[: len(ids) // 4])
-    changes = {"seed": seed, "window": {"origin": "last"}, "sampling": {"paths": 200}}
+    changes = {"seed": seed, "window": {"origin": "last"}}
     model = saga.fit(frame[~held_out], load_config(ROOT / "examples/nlsy79.yaml").override(changes))
     true = frame[held_out].pivot(index="person_id", columns="year", values="earnings")
     true = true.loc[true.loc[:, 1997:].notna().any(axis=1), 1984:1995].dropna()
