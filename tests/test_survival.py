@@ -259,3 +259,11 @@ def test_a_horizon_far_past_the_panels_ages_is_flagged(quick, people, caplog):
         quick.forecast(people, horizon=30).assumptions["people_extrapolated_past_oldest_age"] == 24
     )
     assert "lifetime.old_age" in caplog.text
+
+
+def test_a_new_profile_of_old_age_replaces_the_old_one(quick):
+    first = {"employment": {64: 0.85, 66: 0.4, 70: 0}, "earnings": {66: 0.7}}
+    config = quick.config.override({"lifetime": {"old_age": first}})
+    changed = config.override({"lifetime": {"old_age": {"employment": {60: 0.9, 72: 0}}}})
+    assert changed.lifetime.old_age.employment == {60: 0.9, 72: 0}
+    assert changed.lifetime.old_age.earnings == {66: 0.7}

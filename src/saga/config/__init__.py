@@ -280,12 +280,18 @@ type ConfigLike = Config | Mapping[str, Any] | str | Path | None
 
 
 def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Later layers win. Mappings merge key by key, and everything else is replaced."""
+    """Later layers win. Mappings merge key by key, and everything else is replaced.
+
+    So is a profile of `old_age`, since the points of two would mix into a third.
+    """
     merged: dict[str, Any] = {}
     for layer in layers:
         for key, value in layer.items():
             nested = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
-            merged[key] = merge(merged[key], value) if nested else value
+            if nested and key == "old_age":
+                merged[key] = {**merged[key], **value}
+            else:
+                merged[key] = merge(merged[key], value) if nested else value
     return merged
 
 

@@ -282,6 +282,11 @@ class Simulation:
             return int(panel.last_observed[seen].max() if seen.any() else panel.last_present.max())
         if chosen == "all":
             return None
+        if isinstance(origin := self.predictor.config.window.origin, int) and chosen > origin:
+            raise SagaError(
+                f"lifetime.population is {chosen}, but nothing after the origin, {origin}, is "
+                "known; choose an earlier wave, or a later origin"
+            )
         if not panel.at(panel.present, np.full((len(panel), 1), chosen), False).any():
             raise SagaError(f"lifetime.population is {chosen}, but nobody has a row in that year")
         return chosen
