@@ -291,3 +291,8 @@ def test_refusals_come_before_any_fit(frame, options, message, monkeypatch):
     monkeypatch.delattr(Trial, "run")
     with pytest.raises(saga.SagaError, match=message):
         saga.backtest(frame, SETTINGS | {"split": {"test": 0.6}}, **options)
+
+
+def test_ids_are_no_groups_even_among_few_test_people(simulate):
+    with pytest.raises(saga.SagaError, match="value of their own"):
+        saga.backtest(simulate(300, 1), SETTINGS, by=["person_id"])

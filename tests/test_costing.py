@@ -212,3 +212,29 @@ def test_the_handover_page_runs_and_agrees_with_the_built_in_tax(fitted, people,
     ours = rules.tax(wages) + rules.amounts(wages)["employer_payroll_tax"]
     # Ours rounds each of five amounts to the cent.
     assert ours == pytest.approx(theirs["income_tax"] + theirs["payroll_tax"], abs=0.025)
+
+
+def test_years_and_cohorts_are_asked_for_in_any_letter_case(fitted, people, written):
+    loan = written("loan", LOAN)
+    plain = saga.compare(fitted, people, loan, by=["year", "birth_year"])
+    found = saga.compare(fitted, people.rename(columns=str.title), loan, by=["Year", "Birth_Year"])
+    pd.testing.assert_frame_equal(found.by_year, plain.by_year)
+
+
+@pytest.mark.parametrize("column", ["person_id", "earnings"])
+def test_no_result_lists_ids_or_amounts_as_groups(fitted, people, column):
+    with pytest.raises(SagaError, match="value of their own"):
+        saga.compare(fitted, people, "sweden-2022", by=[column])
+    with pytest.raises(SagaError, match="value of their own"):
+        saga.summarize(fitted, people, by=[column])
+
+
+def test_a_quoted_last_age_is_read_as_a_number(fitted, people, written):
+    config = {"lifetime": RETIRING["lifetime"] | {"last_age": "70"}}
+    with pytest.raises(SagaError, match=r"last_age is 70, but .* run to 100"):
+        saga.compare(fitted, people, written("pension", PENSION), config=config)
+
+
+def test_a_population_after_the_origin_is_refused_as_such(fitted, people):
+    with pytest.raises(SagaError, match="nothing after the origin, 2010"):
+        saga.summarize(fitted, people, origin=2010, config={"lifetime": {"population": 2015}})

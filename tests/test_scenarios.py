@@ -271,3 +271,10 @@ def test_a_model_of_format_2_refuses_targets():
     scenario = targets(year=[2030], employment_rate=[0.7])
     with pytest.raises(SagaError, match="cannot be aligned"):
         saga.load(folder / "saga_plus").forecast(folder / "people.csv", scenario=scenario)
+
+
+def test_a_summary_shows_no_figure_for_the_people_of_a_target(plus, panel):
+    scenario = targets({"year": 2016, "employment_rate": 0.8})
+    (target,) = saga.summarize(plus, panel, scenario=scenario).assumptions["scenario"]["targets"]
+    reached = {"employment_rate": pytest.approx(0.8, abs=0.002)}
+    assert target == {"year": 2016, "employment_rate": 0.8, "reached": reached}

@@ -1,7 +1,10 @@
 """What may be stored or shown, since it is no one person's value."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+
+from saga.errors import SagaError
 
 LEAST_PEOPLE = 10  # behind anything that is shared; fewer could identify someone
 
@@ -9,6 +12,16 @@ LEAST_PEOPLE = 10  # behind anything that is shared; fewer could identify someon
 def people_with(values: np.ndarray) -> int:
     """The people, in (N,) or (N, T) values with NaN for unknown, who have any."""
     return int(np.count_nonzero(~np.isnan(np.column_stack([values])).all(axis=1)))
+
+
+def require_groups(name: str, labels: np.ndarray) -> None:
+    """Results show the label even of an empty cell, so (N,) ids or amounts may not be labels."""
+    alone = int((pd.Series(labels).value_counts() == 1).sum())
+    if alone >= LEAST_PEOPLE and 2 * alone > np.count_nonzero(labels != ""):
+        raise SagaError(
+            f"cannot group by '{name}': {alone:,} people have a value of their own, which the "
+            "results would show; put the values into bands"
+        )
 
 
 def shared_quantiles(values: np.ndarray, levels: ArrayLike) -> np.ndarray:

@@ -13,6 +13,7 @@ from saga.calibration.annual import Calibration
 from saga.calibration.sums import SumCalibration
 from saga.config import Config, ConfigLike, Origin, Training, load_config, merge, read_yaml
 from saga.config.forecasters import ForecasterSections
+from saga.disclosure import require_groups
 from saga.errors import SagaError
 from saga.files import exists, input_paths, reason
 from saga.forecast import QUANTILES, Forecast
@@ -124,9 +125,8 @@ class Model:
         )
         predictor = self.predictor_with(changes)
         settings = predictor.config
-        groups = tuple(
-            dict.fromkeys((*settings.panel.groups, *([by] if isinstance(by, str) else by)))
-        )
+        by = [by] if isinstance(by, str) else by
+        groups = tuple(dict.fromkeys((*settings.panel.groups, *by)))
         reading = settings.panel.model_copy(update={"groups": groups})
         start = settings.window.origin
         future = None if scenario is None else Scenario.read(scenario, reading.encoding)
@@ -138,6 +138,8 @@ class Model:
             weighed = pooled or bool(targets)
             people = load_panel(panel, reading, predictor.top_codes, weighed, start, optional)
         if pooled:
+            for name in by:
+                require_groups(name, people.latest_label(name))
             paths = pooled_paths(len(people), settings.sampling.paths, "sampling" in changes)
             predictor = predictor.with_config(settings.override({"sampling": {"paths": paths}}))
         imputer = self.imputer

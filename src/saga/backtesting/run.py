@@ -15,6 +15,7 @@ from saga.backtesting.trial import Trial
 from saga.backtesting.verdict import verdict
 from saga.config import Config, ConfigLike, load_config
 from saga.config.forecasters import FORECASTERS
+from saga.disclosure import require_groups
 from saga.errors import SagaError, suggest
 from saga.files import input_paths
 from saga.forecasters.base import Forecaster
@@ -137,6 +138,7 @@ def _designs(panel: PanelLike, config: Config, by: Sequence[str]) -> dict[str, D
     for name in by:
         if (count := len(set(labels(held_out.test.panel, name)))) > MOST_GROUPS:
             raise SagaError(f"'{name}' makes {count:,} groups, and the limit is {MOST_GROUPS}")
+        require_groups(name, labels(sets.panel, name))
     log.info("reading the panel again, as it stood in %d", origin)  # top codes pool the years
     early = load_panel(panel, reading, origin=origin)
     return {HELD_OUT: held_out, CUT_OFF: designs.cut_off(sets, early, origin, config)}

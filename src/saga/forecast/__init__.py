@@ -171,6 +171,19 @@ class Forecast:
             "confirmed": list(config.panel.confirmed),
         }
 
+    @property
+    def pooled_assumptions(self) -> dict[str, Any]:
+        """For results that show no person. A target may be for very few, so all that is said of
+        it is how nearly it was met."""
+        if not (scenario := self._scenario):
+            return self.assumptions
+        targets = [
+            {name: x for name, x in target.items() if name != "shifts"}
+            | {"reached": {name: x for name, x in target["reached"].items() if name in target}}
+            for target in scenario["targets"]
+        ]
+        return self.assumptions | {"scenario": scenario | {"targets": targets}}
+
     def _describe_scenario(self) -> dict[str, Any] | None:
         scenario, alignment = self.simulation.scenario, self.simulation.alignment
         if scenario is None:

@@ -128,8 +128,7 @@ def compare(
         raise SagaError(f"the earnings scale must be a positive number, not {earnings_scale}")
     if value_year is not None and not 1800 <= value_year <= 2200:
         raise SagaError(f"the value year must be from 1800 to 2200, not {value_year}")
-    by = [by] if isinstance(by, str) else by
-    over, by = [x for x in ("year", "age") if x in by], group_columns(by, _COLUMNS)
+    by, over = group_columns(by, _COLUMNS)
     schedules = named_schedules(schedule, reforms)
     baseline = schedules[BASELINE]
     changes = read_yaml(config) if isinstance(config, str | Path) else config or {}
@@ -165,7 +164,7 @@ def compare(
     grown = [costing.with_growth(growth, step) for step in STEPS]
     seed = predictor.config.seed
     tally = Tally.of(forecast.lives(), costing, seed, by, growth, grown=grown, over=over)
-    assumptions = forecast.assumptions | tally.assumptions
+    assumptions = forecast.pooled_assumptions | tally.assumptions
     assumptions |= {
         "data": Path(panel).absolute().name if isinstance(panel, str | Path) else "a data frame",
         "schedule": baseline.name,

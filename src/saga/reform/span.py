@@ -36,7 +36,8 @@ class Span:
         # A loan can do without deaths, as a tax can; what is paid for life cannot.
         paid = max((x if lifetime.life_table else x.definition).last_age or 0 for x in schedules)
         changes: dict[str, Any] = {"last_age": max(earning, paid)}
-        if (asked := given.get("last_age")) is not None and asked < changes["last_age"]:
+        asked = None if given.get("last_age") is None else lifetime.last_age
+        if asked is not None and asked < changes["last_age"]:
             raise SagaError(
                 f"lifetime.last_age is {asked}, but {schedule.name} needs lives that run to "
                 f"{changes['last_age']}; leave it out, and they will"

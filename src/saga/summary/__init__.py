@@ -69,12 +69,12 @@ def summarize(
     `by` names columns of the panel, or `birth_year`. The other options are those of
     `Model.forecast`, but a large population gets fewer paths unless `paths` is given.
     """
-    by = group_columns(by, COLUMNS)  # the profiles are by age and year in any case
+    by, _ = group_columns(by, COLUMNS)  # the profiles are by age and year in any case
     read = [name for name in by if name != "birth_year"]
     forecast = model.forecast(
         panel, origin=origin, paths=paths, config=config, by=read, pooled=True, scenario=scenario
     )
-    assumptions, growth = forecast.assumptions, Growth.of(forecast.simulation)
+    assumptions, growth = forecast.pooled_assumptions, Growth.of(forecast.simulation)
     tally = Tally.of(forecast.lives(), measure, assumptions["seed"], by, growth)
     prices = forecast.simulation.predictor.config.panel.prices
     assumptions |= tally.assumptions | {

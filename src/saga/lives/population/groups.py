@@ -5,19 +5,24 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 import pandas as pd
 
+from saga.config.panel import plain_name
 from saga.errors import SagaError
 from saga.lives.population.metrics import Metrics
 from saga.lives.population.table import GROWTH, NUMBERS
 
 EVERYONE, NO_LABEL = "everyone", "(none)"
 
+_TIMES = ("year", "age")
 
-def group_columns(by: Sequence[str], added: Collection[str]) -> list[str]:
-    """The labels of people among `by`, for results that have `added` columns of their own."""
-    names = [by] if isinstance(by, str) else by
+
+def group_columns(by: Sequence[str], added: Collection[str]) -> tuple[list[str], list[str]]:
+    """The labels of people among `by`, and then `year` and `age` if it has them, for results
+    that have `added` columns of their own."""
+    given = [by] if isinstance(by, str) else by
+    names = [plain_name(x) if plain_name(x) in (*_TIMES, "birth_year") else x for x in given]
     if taken := [name for name in names if name in (*added, "by", EVERYONE)]:
         raise SagaError(f"cannot group by '{taken[0]}': the results use that name; rename it")
-    return [name for name in dict.fromkeys(names) if name not in ("age", "year")]
+    return [x for x in dict.fromkeys(names) if x not in _TIMES], [x for x in _TIMES if x in names]
 
 
 def by_groups(
