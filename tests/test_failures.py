@@ -66,7 +66,7 @@ def folder(fitted, tmp_path):
     "command",
     [
         "fit panel.csv --config quick.yaml",
-        "forecast model panel.csv --horizon 3",
+        "forecast model panel.csv --horizon 1",
         "tax model panel.csv --schedule paper --earnings-scale 10 --origin 2010",
     ],
 )
@@ -81,7 +81,7 @@ def test_a_full_disk_loses_nothing_and_the_same_command_then_succeeds(folder, co
 
 
 def test_a_first_run_that_fails_leaves_no_folder(folder):
-    command, before = "forecast model panel.csv --horizon 3 --out new/out --quiet", contents(folder)
+    command, before = "forecast model panel.csv --horizon 1 --out new/out --quiet", contents(folder)
     assert run(command, folder, "-f 2").stderr == NO_ROOM
     assert contents(folder) == before
 

@@ -102,3 +102,11 @@ def test_a_model_without_an_imputer_asks_for_a_refit_and_still_forecasts(model, 
     assert forecast.excluded["reason"].str.contains("fit it again").all()
     with pytest.raises(saga.SagaError, match="fit it again"):
         forecast.lives()
+
+
+def test_nobody_dies_before_the_wave_that_they_are_counted_at(model, truth):
+    changes = {"lifetime": {"life_table": "us-2022"}}
+    shown = truth.head(160).assign(birth_year=1965)
+    careers = model.forecast(shown, origin="first", paths=200, config=changes).careers
+    alive = careers.groupby("year")["alive"].mean()
+    assert alive[2015] == 1 > alive[2016]

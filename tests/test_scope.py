@@ -31,7 +31,8 @@ def marks(model, frame, odd, **arguments):
     ids=["usual", "well paid", "12 years old", "rich", "poor", "never paid", "new group", "left"],
 )
 def test_people_unlike_those_in_calibration_are_marked(model, simulate, odd, expected):
-    assert marks(model, simulate(12, 7), odd, origin=2012) == {expected}
+    seen_from_20 = simulate(12, 7).assign(birth_year=1980)
+    assert marks(model, seen_from_20, odd, origin=2012) == {expected}
 
 
 def test_a_sum_that_skips_simulated_years_is_not_calibrated(model, simulate):

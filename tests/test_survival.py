@@ -39,11 +39,11 @@ def lives(model, panel, paths=20, **lifetime):
 
 def years_left(age, ranks=((0, 1),), sex="men", **lifetime):
     """The simulated life expectancy of a person at each span of rank."""
-    config = load_config({"lifetime": lifetime, "sampling": {"paths": 10_000}})
+    config = load_config({"lifetime": lifetime})
     frame = pd.DataFrame({"person_id": range(len(ranks)), "year": 2020, "earnings": 0, "sex": sex})
     panel = build_panel(frame.assign(birth_year=2020 - age), PanelConfig(groups=["sex"]))
     survival = Survival(life_table(config), config, panel, (20, 110))
-    return survival.last_ages(panel, np.array(ranks)).mean(axis=1) - age + 0.5
+    return survival.last_ages(panel, panel.end, np.array(ranks), 10_000).mean(axis=1) - age + 0.5
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from saga.forecasters.base import Forecaster
 from saga.forecasters.predictor import Predictor, without_rare
 from saga.forecasters.registry import custom_name, forecaster_class
 from saga.lives.life_tables import table_files, with_table_inside
+from saga.lives.past import Imputer
 from saga.lives.population import pooled_paths
 from saga.lives.scenario import Scenario, ScenarioLike
 from saga.lives.simulation import Simulation, check_ages
@@ -31,7 +32,6 @@ from saga.panel.economy import Economy
 from saga.panel.screening import PanelLike, load_panel
 from saga.panel.selection import Sets, select, supported_ages
 from saga.progress import log
-lazy from saga.lives.past import Imputer
 
 FORMAT_VERSION = 3
 FILES = (

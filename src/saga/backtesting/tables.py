@@ -143,7 +143,7 @@ def _groups(people: Panel, by: Sequence[str]) -> Iterator[tuple[dict[str, str], 
     for name in by:
         found = labels(people, name)
         for label in sorted(set(found.tolist())):
-            yield {"by": name, "group": label or "(missing)"}, found == label
+            yield {"by": name, "group": label or "(none)"}, found == label
 
 
 def _hide(table: pd.DataFrame) -> pd.DataFrame:

@@ -15,12 +15,12 @@ from saga.lives.alignment import Alignment
 from saga.lives.gradient import rank_spans
 from saga.lives.life_tables import life_table
 from saga.lives.old_age import Retirement
+from saga.lives.past import Imputer
 from saga.lives.scenario import Scenario, Wages
 from saga.lives.survival import Survival
 from saga.lives.unseen import Unseen
 from saga.panel.data import LIVING, Panel
 from saga.panel.selection import Selection, origins
-lazy from saga.lives.past import Imputer
 
 MAX_PATHS_IN_ALL = 2_000_000_000  # people times paths
 AGE_MARGIN = 3  # years beyond the training ages, over which their profile is continued
@@ -244,9 +244,16 @@ class Simulation:
         known = self.last_alive(records, records.end)
         last = (known - records.birth_year)[:, None].repeat(paths, axis=1)
         if self.survival and (rows := known == LIVING).any():
-            ranks = self._ranks[self.selection.panel.ids.get_indexer(records.ids[rows])]
-            last[rows] = self.survival.last_ages(records.take(rows), ranks, paths)
+            own = self.selection.panel.ids.get_indexer(records.ids[rows])
+            year, ranks = self._seen_alive[own], self._ranks[own]
+            last[rows] = self.survival.last_ages(records.take(rows), year, ranks, paths)
         return last
+
+    @cached_property
+    def _seen_alive(self) -> np.ndarray:
+        """(N,) the origin, or the population's wave for those who are in it, if that is later."""
+        people, origin = self.selection.panel, self.selection.origin
+        return np.maximum(origin, self.standing(people, origin)[0] * (self.wave or 0))
 
     @cached_property
     def _ranks(self) -> np.ndarray:

@@ -74,11 +74,13 @@ class Survival:
             numbers[rows] = number
         return numbers
 
-    def last_ages(self, records: Panel, ranks: np.ndarray, paths: int | None = None) -> np.ndarray:
-        """(N, M) for people alive at the end of their `records`, with (N, 2) spans of rank."""
-        noise = Noise(records.ids, paths or self._config.sampling.paths, self._config.seed ^ _SEED)
+    def last_ages(
+        self, records: Panel, year: np.ndarray, ranks: np.ndarray, paths: int
+    ) -> np.ndarray:
+        """(N, M) for people who are alive in `year` (N,), with (N, 2) spans of rank."""
+        noise = Noise(records.ids, paths, self._config.seed ^ _SEED)
         luck, rank = noise.uniform(), ranks[:, :1] + np.diff(ranks) * noise.uniform()
-        age = (records.end - records.birth_year).clip(0, MAX_AGE)
+        age = (year - records.birth_year).clip(0, MAX_AGE)
         last = np.empty(luck.shape, np.int16)
         for labels, rows in self._groups(records):
             curves = self._curves_of(labels)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from saga.forecasters.predictor import Predictor
+from saga.lives.past import Imputer
 from saga.noise import Noise
 from saga.panel.data import Panel
-lazy from saga.lives.past import Imputer
 
 _SEED = 0x5BD1E995  # keeps these draws independent of the forecaster's
 _THIN = 3  # known years; with fewer, a path's past must also agree with its future

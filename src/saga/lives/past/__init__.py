@@ -1,36 +1,40 @@
 """The imputer, which draws the years that a record lacks, given those on both sides."""
 
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-import torch
-from safetensors.torch import load_file, save
+lazy import torch
+lazy from safetensors.torch import load, save
 
 from saga import torchrun
 from saga.config import Config
-from saga.forecasters.neural import threads, training
-from saga.lives.past.network import PastNetwork, Statistics
-from saga.lives.past.walks import Runs, walk
 from saga.panel.data import Panel
 from saga.panel.economy import Economy
 from saga.progress import log
+lazy from saga.forecasters.neural import threads, training
+lazy from saga.lives.past.network import PastNetwork, Statistics
+lazy from saga.lives.past.walks import Runs, walk
 
+_FILES = "imputer.json", "imputer.safetensors"
 _WIDTH = 64
 _EXAMPLES_A_PERSON, _STEPS = 30, (300, 1_500)
 _RUN_IN_PATHS = 4  # the memory that a run's own states take
 _MAX_PEOPLE = 100_000
 
 
+@dataclass(frozen=True)
 class Imputer:
-    """It serves every forecaster. Earnings go in and come out with the wage level divided out."""
+    """It serves every forecaster. Earnings go in and come out with the wage level divided out.
 
-    def __init__(self, statistics: Statistics, config: Config) -> None:
-        self.config = _own(config)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(config.seed)
-            network = PastNetwork(statistics, self.config)
-        self.network = network.to(network.hardware.device).eval()
+    It is held as it is stored, so that PyTorch is loaded only if a year has to be drawn.
+    """
+
+    statistics: bytes
+    weights: bytes
+    config: Config
 
     @classmethod
     def fit(cls, train: Panel, validation: Panel, economy: Economy, config: Config) -> Self:
@@ -39,32 +43,32 @@ class Imputer:
         train, validation = (
             economy.deflate(x.thinned(_MAX_PEOPLE), None) for x in (train, validation)
         )
-        imputer = cls(Statistics.learn(train, config), config)
-        wanted = len(train) * _EXAMPLES_A_PERSON // imputer.config.training.batch_size
+        statistics, own = Statistics.learn(train, config), _own(config)
+        wanted = len(train) * _EXAMPLES_A_PERSON // own.training.batch_size
         steps = min(int(np.clip(wanted, *_STEPS)), config.training.steps or _STEPS[1])
-        settings = imputer.config.override({"training": {"steps": steps}})
-        training.train(imputer.network, train, validation, settings)
-        imputer.network.eval()
-        return imputer
+        network = _untrained(statistics, own)
+        training.train(network, train, validation, own.override({"training": {"steps": steps}}))
+        return cls(statistics.model_dump_json().encode(), save(network.state_dict()), own)
+
+    @cached_property
+    def network(self) -> PastNetwork:
+        network = _untrained(Statistics.model_validate_json(self.statistics), self.config)
+        network.load_state_dict(load(self.weights))
+        return network.eval()
 
     def on(self, config: Config) -> Self:
         """This imputer on the device of `config.compute`."""
-        moved = type(self)(self.network.statistics, config)
-        moved.network.load_state_dict(self.network.state_dict())
-        return moved
+        return replace(self, config=_own(config))
 
     def save(self, directory: Path) -> None:
-        (directory / "imputer.json").write_text(self.network.statistics.model_dump_json(), "utf-8")
-        (directory / "imputer.safetensors").write_bytes(save(self.network.state_dict()))
+        for name, content in zip(_FILES, (self.statistics, self.weights), strict=True):
+            (directory / name).write_bytes(content)
 
     @classmethod
     def load(cls, directory: Path, config: Config) -> Self:
-        stored = (directory / "imputer.json").read_bytes()
-        imputer = cls(Statistics.model_validate_json(stored), config)
-        imputer.network.load_state_dict(load_file(directory / "imputer.safetensors"))
-        return imputer
+        statistics, weights = ((directory / name).read_bytes() for name in _FILES)
+        return cls(statistics, weights, _own(config))
 
-    @torch.inference_mode()
     def draw(self, records: Panel, lowest: np.ndarray, luck: np.ndarray) -> np.ndarray:
         """(N, ages, M) by age from 0, from the uniforms `luck` (2, N, ages, M).
 
@@ -77,6 +81,13 @@ class Imputer:
         blocks = [runs.take(slice(k, k + size)) for k in range(0, len(runs.person), size)]
         threads.each(network.hardware, lambda x: walk(network, batch, x, uniforms, drawn), blocks)
         return drawn
+
+
+def _untrained(statistics: Statistics, config: Config) -> PastNetwork:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(config.seed)
+        network = PastNetwork(statistics, config)
+    return network.to(network.hardware.device)
 
 
 def _own(config: Config) -> Config:
