@@ -7,15 +7,16 @@ batch size. They take turns, and the best time of each counts. Both run on a GPU
 
 from functools import partial
 
+import pandas as pd
 import torch
 from harness import DEVICE, SHAPES, command, config_with, first_people, register, seconds, show
 from transformers import GPT2Config, GPT2Model
 
 import saga
 
-WINDOW, YEARS, PATHS, TURNS = 10, 20, 500, 3
+WINDOW, YEARS, PATHS, TURNS = 10, 20, 500, 2
 # People in the small run, by model and width; the large one has ten times as many.
-PEOPLE = {("saga_plus", 64): 256, ("saga_plus", 384): 32, ("saga", 64): 32, ("saga", 384): 4}
+PEOPLE = {("saga_plus", 64): 256, ("saga_plus", 384): 24, ("saga", 64): 32, ("saga", 384): 8}
 PEOPLE = PEOPLE if DEVICE == "cpu" else dict.fromkeys(PEOPLE, 256)
 BATCHES = {"cpu": (1, 2, 4), "cuda": (32, 128)}[DEVICE]  # people that the peer takes at once
 
@@ -33,11 +34,18 @@ def through_python(model, frame, people, folder):
     return seconds(lambda: forecast.save(folder / "out", paths=True))
 
 
-def through_the_command(model, frame, people, folder):
+def through_the_command(model, frame, people, folder, paths=PATHS):
     model.save(folder / "model")
     first_people(frame, people).to_parquet(folder / "people.parquet")
     files = folder / "model", folder / "people.parquet", "--out", folder / "out"
-    return command("forecast", *files, "--horizon", YEARS, "--paths", PATHS, "--save-paths").seconds
+    return command("forecast", *files, "--horizon", YEARS, "--paths", paths, "--save-paths").seconds
+
+
+def one_path(model, frame, folder):
+    many = pd.concat(frame.assign(person_id=frame["person_id"] * 20 + k) for k in range(20))
+    sizes = 5_000, 50_000
+    small, large = (through_the_command(model, many, n, folder, 1) for n in sizes)
+    return (large - small) / (sizes[1] - sizes[0])
 
 
 def peer(shape, dtype, people):
@@ -88,4 +96,7 @@ def main(folder):
                 | {way: 1000 * taken for way, taken in times.items()}
                 | {"start-up, s": small - few * own, "peer / command": best / own}
             )
+        if shape == SHAPES[0]:
+            alone = one_path(models["saga_plus"], frame, folder)
+            print(f"One path a person: {1000 * alone:.3f} ms a person through the command")
     show(f"Sampling {PATHS} paths of {YEARS} years, ms a person", rows)

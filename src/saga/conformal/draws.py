@@ -51,4 +51,5 @@ def level_of(draws: np.ndarray, value: np.ndarray, zeros: np.ndarray) -> np.ndar
 def quantiles(draws: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
     """(len(levels), ...) quantiles, kept within the range of the draws."""
     edge, zeros = 0.5 / draws.shape[-1], zero_share(draws)
-    return np.stack([value_at(draws, np.clip(level, edge, 1 - edge), zeros) for level in levels])
+    distinct, which = np.unique(np.clip(levels, edge, 1 - edge), return_inverse=True)
+    return np.stack([value_at(draws, level, zeros) for level in distinct])[which]

@@ -1,6 +1,6 @@
 """The in-memory panel: one row a person, one column a year."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -121,9 +121,14 @@ class Panel:
 
     def at(self, values: np.ndarray, years: np.ndarray, fill: float = np.nan) -> np.ndarray:
         """Read an (N, T) array of this panel at (N, K) calendar years; `fill` outside it."""
-        column = years - self.start[:, None]
-        inside = column.clip(0, values.shape[1] - 1)
-        return np.where(column == inside, np.take_along_axis(values, inside, axis=1), fill)
+        return self._reader(years)(values, fill)
+
+    def _reader(self, years: np.ndarray) -> Callable[[np.ndarray, float], np.ndarray]:
+        """`at`, with the positions worked out once for many arrays."""
+        column, width = years - self.start[:, None], self.earnings.shape[1]
+        inside = column.clip(0, width - 1)
+        within, cells = column == inside, inside + width * np.arange(len(self))[:, None]
+        return lambda values, fill: np.where(within, values.take(cells), fill)
 
     def earnings_after(self, origin: np.ndarray, horizons: np.ndarray) -> np.ndarray:
         """(N, len(horizons)) earnings that many years after each `origin`; NaN where unknown."""
@@ -132,14 +137,15 @@ class Panel:
     def window(self, end: np.ndarray, length: int) -> Self:
         """The `length` years up to each person's `end`. Later years are not carried over."""
         years = end[:, None] + np.arange(1 - length, 1)
+        read = self._reader(years)
         return replace(
             self,
             start=years[:, 0],
-            present=self.at(self.present, years, False),
-            earnings=self.at(self.earnings, years),
-            weight=None if self.weight is None else self.at(self.weight, years),
-            continuous={name: self.at(v, years) for name, v in self.continuous.items()},
-            categorical={name: self.at(c, years, 0) for name, c in self.categorical.items()},
+            present=read(self.present, False),
+            earnings=read(self.earnings, np.nan),
+            weight=None if self.weight is None else read(self.weight, np.nan),
+            continuous={name: read(v, np.nan) for name, v in self.continuous.items()},
+            categorical={name: read(c, 0) for name, c in self.categorical.items()},
         )
 
     def hiding_after(self, year: int | np.ndarray) -> Self:

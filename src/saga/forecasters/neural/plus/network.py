@@ -19,7 +19,7 @@ from saga.panel.data import Panel
 
 _DECAYS = (0.01, 0.6, 1.0)  # of the means over the window: its last year, recent ones, and all
 _DROPOUT = 0.2
-_PERSON_IN_PATHS = 12  # the memory that a person's own states take
+_PERSON_IN_PATHS = 5  # the memory that a person's own states take
 
 
 class PlusNetwork(Network):
