@@ -14,9 +14,9 @@ from transformers import GPT2Config, GPT2Model
 
 import saga
 
-WINDOW, YEARS, PATHS, TURNS = 10, 20, 500, 2
-# People in the small run, by model and width; the large one has ten times as many.
-PEOPLE = {("saga_plus", 64): 256, ("saga_plus", 384): 24, ("saga", 64): 32, ("saga", 384): 8}
+WINDOW, YEARS, PATHS, TURNS, LARGER = 10, 20, 500, 2, 5
+# People in the small run, by model and width; the large one has `LARGER` times as many.
+PEOPLE = {("saga_plus", 64): 512, ("saga", 64): 24, ("saga", 384): 8}
 PEOPLE = PEOPLE if DEVICE == "cpu" else dict.fromkeys(PEOPLE, 256)
 BATCHES = {"cpu": (1, 2, 4), "cuda": (32, 128)}[DEVICE]  # people that the peer takes at once
 
@@ -26,18 +26,22 @@ def untrained(name, shape, frame):
     changes = {"training": {"steps": 1, "batch_size": 4}, "sampling": {"paths": 1}}
     changes["lifetime"] = {"last_age": None}
     few = frame[frame["person_id"].isin(frame["person_id"].unique()[::20])]
+    changes["window"] = {"origin": 2020}  # leaves little to calibrate
+    shape = shape | {"match_level": False}
     return saga.fit(few, config_with(model=shape | {"name": name}, **changes))
 
 
 def through_python(model, frame, people, folder):
-    forecast = model.forecast(first_people(frame, people), horizon=YEARS, paths=PATHS)
+    forecast = model.forecast(
+        first_people(frame, people), origin="last", horizon=YEARS, paths=PATHS
+    )
     return seconds(lambda: forecast.save(folder / "out", paths=True))
 
 
 def through_the_command(model, frame, people, folder, paths=PATHS):
     model.save(folder / "model")
     first_people(frame, people).to_parquet(folder / "people.parquet")
-    files = folder / "model", folder / "people.parquet", "--out", folder / "out"
+    files = folder / "model", folder / "people.parquet", "--out", folder / "out", "--origin", "last"
     return command("forecast", *files, "--horizon", YEARS, "--paths", paths, "--save-paths").seconds
 
 
@@ -69,12 +73,14 @@ def peer(shape, dtype, people):
 
 
 def main(folder):
-    frame, rows = register(5_000, range(1970, 1976)), []
+    frame = register(5_000, range(1970, 1976))
     known = (frame["year"] - frame["birth_year"] >= 20) & frame["earnings"].notna()
     whole = known.groupby(frame["person_id"]).transform("sum") == 2022 - frame["birth_year"] - 19
     frame = frame[whole]  # so that there is nothing to impute, as for the peer
     for shape in SHAPES:
-        models = {name: untrained(name, shape, frame) for name in ("saga_plus", "saga")}
+        models = {
+            name: untrained(name, shape, frame) for name, width in PEOPLE if width == shape["width"]
+        }
         # Emulated bfloat16 is many times slower than float32.
         dtype = models["saga"].predictor.sampler.network.hardware.dtype
         settings = {(torch.float32, BATCHES[0]), *((dtype, people) for people in BATCHES)}
@@ -85,18 +91,21 @@ def main(folder):
             ways = [
                 fastest_peer,
                 partial(through_python, model, frame, few, folder),
-                *(partial(through_the_command, model, frame, n, folder) for n in (few, 10 * few)),
+                *(
+                    partial(through_the_command, model, frame, n, folder)
+                    for n in (few, LARGER * few)
+                ),
             ]
             turns = [[way() for way in ways] for _ in range(TURNS)]
             best, python, small, large = map(min, zip(*turns, strict=True))
-            own = (large - small) / (9 * few)  # leaves out start-up
+            own = (large - small) / ((LARGER - 1) * few)  # leaves out start-up
             times = {"peer": best, "command": own, "Python": python / few}
-            rows.append(
+            row = (
                 {"width": shape["width"], "model": name}
                 | {way: 1000 * taken for way, taken in times.items()}
                 | {"start-up, s": small - few * own, "peer / command": best / own}
             )
+            show(f"Sampling {PATHS} paths of {YEARS} years, ms a person", [row])
         if shape == SHAPES[0]:
             alone = one_path(models["saga_plus"], frame, folder)
             print(f"One path a person: {1000 * alone:.3f} ms a person through the command")
-    show(f"Sampling {PATHS} paths of {YEARS} years, ms a person", rows)
