@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save
 
 from saga.config import Config
 from saga.forecasters.base import Forecaster
-from saga.forecasters.neural import training
+from saga.forecasters.neural import threads, training
 from saga.forecasters.neural.network import Sampled, Trainable
 from saga.forecasters.neural.training import History
 from saga.noise import Noise
@@ -54,14 +54,12 @@ class NeuralForecaster(Forecaster):
         network.load_state_dict(self.network.state_dict())
         return type(self)(network, self.history)
 
-    @torch.inference_mode()
     def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
-        with self.network.hardware.repeatable():
-            blocks = [
-                self.network.roll_out(windows.take(rows), horizon, noise.take(rows))
-                for rows in self.blocks(len(windows), noise.paths)
-            ]
-        return np.concatenate(blocks)[: len(windows)]
+        def draw(rows: np.ndarray) -> np.ndarray:
+            return self.network.roll_out(windows.take(rows), horizon, noise.take(rows))
+
+        blocks = threads.each(self.network.hardware, draw, self.blocks(len(windows), noise.paths))
+        return np.concat(blocks)[: len(windows)]
 
     def blocks(self, people: int, paths: int) -> list[np.ndarray]:
         """Rows to simulate together; the last row is repeated to fill the last block.
@@ -73,7 +71,7 @@ class NeuralForecaster(Forecaster):
         return [np.arange(k, k + size).clip(max=people - 1) for k in range(0, people, size)]
 
     def together(self, paths: int) -> int:
-        return self._size(paths)
+        return self._size(paths) * threads.workers(self.network.hardware)
 
     def _size(self, paths: int) -> int:
         return max(self.network.people_at_once(paths) // 8 * 8, 1)

@@ -61,10 +61,8 @@ class Hardware:
 
     @property
     def paths_at_once(self) -> int:
-        """One core is fastest when a step stays in its cache. Several, or a GPU, need long rows."""
-        if self.device.type == "cuda":
-            return 131_072
-        return 4_096 if self.wide or torch.get_num_threads() == 1 else 16_384
+        """A core is fastest when a step stays in its cache. A GPU needs long rows."""
+        return 131_072 if self.device.type == "cuda" else 4_096
 
 
 def _device(config: Compute) -> torch.device:

@@ -1,4 +1,4 @@
-"""Running a small network on several cores."""
+"""Sampling a network on several cores."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +7,7 @@ import torch
 
 from saga.forecasters.neural.hardware import Hardware
 
-_PATHS = 16_384  # with fewer, Python's own time shows; more would leave the cache
+_PATHS = 16_384  # of a `Step`; with fewer, Python's own time shows; more would leave the cache
 _MOST_THREADS = 4  # more would only wait for the interpreter
 
 
@@ -22,13 +22,13 @@ def workers(hardware: Hardware) -> int:
 def each[Block, Result](
     hardware: Hardware, work: Callable[[Block], Result], blocks: Sequence[Block]
 ) -> list[Result]:
-    """Give each core whole blocks, since its operations are too short for PyTorch to share out."""
+    """Give each core whole blocks, since most operations are too short for PyTorch to share."""
     work, threads = torch.inference_mode()(work), torch.get_num_threads()
-    if workers(hardware) == 1:
+    if (count := min(workers(hardware), len(blocks))) <= 1:
         with hardware.repeatable():
             return [work(block) for block in blocks]
     try:
-        with ThreadPoolExecutor(workers(hardware), "saga", torch.set_num_threads, (1,)) as pool:
+        with ThreadPoolExecutor(count, "saga", torch.set_num_threads, (threads // count,)) as pool:
             return list(pool.map(work, blocks))
     finally:
         torch.set_num_threads(threads)

@@ -8,7 +8,6 @@ import torch
 
 from saga.config import Config
 from saga.forecasters.base import Stepper, Stepping
-from saga.forecasters.neural import threads
 from saga.forecasters.neural.forecaster import NeuralForecaster
 from saga.forecasters.neural.network import Sampled
 from saga.forecasters.neural.plus import format_1
@@ -30,16 +29,6 @@ class PlusForecaster(NeuralForecaster, Stepping):
         if "waves" not in statistics:
             return format_1.RankedNetwork(format_1.Stored(**statistics), config)
         return PlusNetwork(Statistics(**statistics), config)
-
-    def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
-        def draw(rows: np.ndarray) -> np.ndarray:
-            return self.network.roll_out(windows.take(rows), horizon, noise.take(rows))
-
-        blocks = threads.each(self.network.hardware, draw, self.blocks(len(windows), noise.paths))
-        return np.concat(blocks)[: len(windows)]
-
-    def together(self, paths: int) -> int:
-        return super().together(paths) * threads.workers(self.network.hardware)
 
     @property
     def can_step(self) -> bool:
