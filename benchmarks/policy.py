@@ -10,7 +10,7 @@ from harness import config_with, register, seconds, show
 
 import saga
 
-PEOPLE, PATHS, STEPS = 2_000, 200, 200  # the length of the fit does not change these times
+PEOPLE, PATHS, STEPS = 1_000, 100, 200  # the length of the fit does not change these times
 RETIRING = {"lifetime": {"last_age": None, "old_age": {"last_working_age": 66}}}
 PENSIONS = {"sweden-pension": 1.0, "us-social-security": 0.1}  # worth of a krona
 

@@ -49,14 +49,17 @@ def test_a_wide_saga_forecasts_alike_in_integers(simulate, small_settings, tmp_p
     assert_frame_equal(alone.paths, rounded.paths.tail(len(alone.paths)).reset_index(drop=True))
 
 
-def test_threads_and_shards_do_not_change_a_forecast(model, simulate, monkeypatch):
-    people, threads = simulate(40, 2), torch.get_num_threads()
+@pytest.mark.parametrize("name", ["saga_plus", "saga"])
+def test_threads_and_shards_do_not_change_a_forecast(name, simulate, small_settings, monkeypatch):
+    quick = {"model": {"name": name}, "training": {"steps": 20}, "sampling": {"paths": 4}}
+    model = saga.fit(simulate(200, 1), merge(small_settings, quick))
+    people, threads = simulate(70, 2), torch.get_num_threads()
     try:
         torch.set_num_threads(1)
-        expected = model.forecast(people, horizon=16, paths=500).paths
+        expected = model.forecast(people, horizon=6, paths=500).careers
         torch.set_num_threads(2)
-        monkeypatch.setattr(predictor, "_DRAWS_AT_ONCE", 19 * 16 * 500)
-        assert_frame_equal(model.forecast(people, horizon=16, paths=500).paths, expected)
+        monkeypatch.setattr(predictor, "_DRAWS_AT_ONCE", 41 * 55 * 500)
+        assert_frame_equal(model.forecast(people, horizon=6, paths=500).careers, expected)
         assert torch.get_num_threads() == 2
     finally:
         torch.set_num_threads(threads)

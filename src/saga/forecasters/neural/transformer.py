@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
+from threading import get_ident
 
 import torch
 from torch import Tensor, nn
@@ -120,14 +121,14 @@ class Transformer(nn.Module):
         slots = min(years, self.memory or years)
         kept = {} if self._kept is None else self._kept
         shape = (len(history), 2, slots, history[0][0][:, :, 0].numel() * paths)
-        if shape not in kept:
-            kept[shape] = history[0][0].new_empty(shape)
-        rooms = zip(history, kept[shape], strict=True)
+        if (key := (get_ident(), *shape)) not in kept:
+            kept[key] = history[0][0].new_empty(shape)
+        rooms = zip(history, kept[key], strict=True)
         return hidden[:, -1], [Cache(self, *window, paths, room) for window, room in rooms]
 
     @contextmanager
     def reusing_memory(self) -> Iterator[None]:
-        """Within this, a prefill overwrites the last one's caches. Fresh pages cost far more."""
+        """Within this, a prefill overwrites its thread's last caches. Fresh pages cost far more."""
         self._kept = {}
         try:
             yield

@@ -39,6 +39,6 @@ class PublishedForecaster(NeuralForecaster):
         return forecaster
 
     def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
-        backbone = self.network.backbone
+        backbone, _ = self.network.backbone, self.network.decoder  # made before threads share it
         with backbone.reusing_memory() if isinstance(backbone, Transformer) else nullcontext():
             return super().sample(windows, horizon, noise)
