@@ -52,7 +52,9 @@ def contents(folder):
 def fitted(simulate, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fitted")
     simulate(300, 1).to_csv(folder / "panel.csv", index=False)
-    (folder / "quick.yaml").write_text("model: {name: ar1}\nsampling: {paths: 10}")
+    (folder / "quick.yaml").write_text(
+        "model: {name: ar1}\nsampling: {paths: 10}\ntraining: {steps: 5}"
+    )
     saga.fit(folder / "panel.csv", folder / "quick.yaml").save(folder / "model")
     return folder
 

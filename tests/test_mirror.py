@@ -173,7 +173,12 @@ def test_a_mirror_is_in_levels_and_real_prices_however_its_source_was_saved(simu
     saved.to_csv(tmp_path / "panel.csv", index=False, encoding="cp1252")
     prices = {"index": index, "base_year": 2015}
     reading = {"earnings_scale": "log", "prices": prices, "encoding": "cp1252"}
-    settings = {"panel": reading, "model": {"name": "ar1"}, "sampling": {"paths": 10}}
+    settings = {
+        "panel": reading,
+        "model": {"name": "ar1"},
+        "sampling": {"paths": 10},
+        "training": {"steps": 5},
+    }
     saga.fit(tmp_path / "panel.csv", settings).save(tmp_path / "model")
     (changes := tmp_path / "changes.yaml").write_text("panel: {encoding: cp1252}")
     out = tmp_path / "out"

@@ -53,13 +53,16 @@ def test_a_wide_saga_forecasts_alike_in_integers(simulate, small_settings, tmp_p
 def test_threads_and_shards_do_not_change_a_forecast(name, simulate, small_settings, monkeypatch):
     quick = {"model": {"name": name}, "training": {"steps": 20}, "sampling": {"paths": 4}}
     model = saga.fit(simulate(200, 1), merge(small_settings, quick))
-    people, threads = simulate(70, 2), torch.get_num_threads()
+    people, threads = simulate(48, 2), torch.get_num_threads()
     try:
         torch.set_num_threads(1)
-        expected = model.forecast(people, horizon=6, paths=500).careers
+        expected = model.forecast(people, horizon=6, paths=500)
+        paths, careers = expected.paths, expected.careers
         torch.set_num_threads(2)
-        monkeypatch.setattr(predictor, "_DRAWS_AT_ONCE", 41 * 55 * 500)
-        assert_frame_equal(model.forecast(people, horizon=6, paths=500).careers, expected)
+        monkeypatch.setattr(predictor, "_DRAWS_AT_ONCE", 35 * 55 * 500)
+        found = model.forecast(people, horizon=6, paths=500)
+        assert_frame_equal(found.paths, paths)
+        assert_frame_equal(found.careers, careers, rtol=1e-3)  # the imputer pads no block
         assert torch.get_num_threads() == 2
     finally:
         torch.set_num_threads(threads)

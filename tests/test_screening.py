@@ -233,7 +233,12 @@ def test_uncensored_heaped_and_flat_earnings_are_left_alone(clean):
 def test_a_model_keeps_its_top_codes_and_every_report_states_them(clean, tmp_path):
     top = clean.query("year == 2010")["earnings"].nlargest(20).index
     coded = clean.assign(earnings=clean["earnings"].mask(clean.index.isin(top), 6_590_000))
-    settings = {"model": {"name": "ar1"}, "sampling": {"paths": 8}, "window": {"origin": 2013}}
+    settings = {
+        "model": {"name": "ar1"},
+        "sampling": {"paths": 8},
+        "training": {"steps": 5},
+        "window": {"origin": 2013},
+    }
     saga.fit(coded, settings).save(tmp_path / "model")
     model, stated = saga.load(tmp_path / "model"), "20 amounts in 2010 are top-coded"
 
