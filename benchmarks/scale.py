@@ -28,7 +28,7 @@ def prepare(folder):
     panel, model = folder / "results/data/register/panel.parquet", folder / "model"
     config = "--config", write_yaml(SETTINGS, folder / "settings.yaml")
     command("fit", sample(panel, 0.01, folder / "few.parquet"), "--out", model, *config)
-    return panel, sum(sizes.values()), model
+    return panel, sum(sizes.values()) - sizes["gkos_people"], model
 
 
 def main(folder):

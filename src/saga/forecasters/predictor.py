@@ -24,6 +24,7 @@ from saga.panel.selection import Selection, supported_ages
 from saga.progress import log, track
 
 _DRAWS_AT_ONCE = 8_000_000
+_PEOPLE_AT_ONCE = 24_000  # with few paths, their records take more memory than their draws
 _HORIZON_STEP = 4  # people whose horizons are this close are simulated together
 _BAND_PEOPLE = 32  # at least
 
@@ -163,6 +164,7 @@ class Predictor:
     def blocks(self, selection: Selection, years: int, label: str) -> Iterator[Block]:
         """The selected people, few enough at a time for `years` of paths to fit in memory."""
         size = max(_DRAWS_AT_ONCE // (max(years, 1) * self.config.sampling.paths), 1)
+        size = min(size, _PEOPLE_AT_ONCE)
         size = size // self._together * self._together or size
         batches = selection.panel.batches(size)
         for rows, people in track(batches, -(-len(selection.panel) // size), label):
