@@ -1,5 +1,7 @@
 """Whole lives: the same ages for everyone, with unseen years drawn."""
 
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -110,3 +112,14 @@ def test_nobody_dies_before_the_wave_that_they_are_counted_at(model, truth):
     careers = model.forecast(shown, origin="first", paths=200, config=changes).careers
     alive = careers.groupby("year")["alive"].mean()
     assert alive[2015] == 1 > alive[2016]
+
+
+def test_a_block_is_freed_without_waiting_for_the_collector(model, truth):
+    (part,) = model.forecast(truth.head(32), paths=2).stream()
+    gc.disable()
+    try:
+        earnings = weakref.ref(part.lives.earnings)
+        del part
+        assert earnings() is None
+    finally:
+        gc.enable()

@@ -42,9 +42,9 @@ class Part:
         """(N, H) true for the years within each person's horizon."""
         return np.arange(self.draws.shape[1]) < self.horizon[:, None]
 
-    @cached_property
+    @property
     def living(self) -> Part:
-        """Those of these people who have a lifetime."""
+        """Those of these people who have a lifetime. Caching `self` would keep it in memory."""
         block = self.block
         rows = self.simulation.obstacles(block.people, block.origin) == ""
         if rows.all():
