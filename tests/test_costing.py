@@ -214,10 +214,16 @@ def test_the_handover_page_runs_and_agrees_with_the_built_in_tax(fitted, people,
     assert ours == pytest.approx(theirs["income_tax"] + theirs["payroll_tax"], abs=0.025)
 
 
-def test_years_and_cohorts_are_asked_for_in_any_letter_case(fitted, people, written):
+def test_years_and_cohorts_are_asked_for_in_any_case_or_by_the_panels_own_names(
+    fitted, people, written
+):
     loan = written("loan", LOAN)
     plain = saga.compare(fitted, people, loan, by=["year", "birth_year"])
     found = saga.compare(fitted, people.rename(columns=str.title), loan, by=["Year", "Birth_Year"])
+    pd.testing.assert_frame_equal(found.by_year, plain.by_year)
+    own = {"year": "wave", "birth_year": "born"}
+    renamed, config = people.rename(columns=own), {"panel": {"columns": own}}
+    found = saga.compare(fitted, renamed, loan, by=["wave", "born"], config=config)
     pd.testing.assert_frame_equal(found.by_year, plain.by_year)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from saga.calibration.annual import Calibration
 from saga.calibration.sums import SumCalibration
-from saga.config import Config, ConfigLike, Origin, Training, load_config, merge, read_yaml
+from saga.config import Config, ConfigLike, Origin, Training, as_changes, load_config, merge
 from saga.config.forecasters import ForecasterSections
 from saga.disclosure import require_groups
 from saga.errors import SagaError
@@ -119,7 +119,7 @@ class Model:
         wage growth by year, and targets for employment and earnings.
         """
         changes = merge(
-            read_yaml(config) if isinstance(config, str | Path) else config or {},
+            as_changes(config),
             {} if origin is None else {"window": {"origin": origin}},
             {} if paths is None else {"sampling": {"paths": paths}},
         )

@@ -49,11 +49,10 @@ class Calibration(BaseModel):
         config, people = predictor.config, people.thinned(_MAX_PEOPLE)
         log.info("calibrating on %s people", f"{len(people):,}")
         thresholds: dict[str, dict[int, Thresholds]] = {name: {} for name in scores}
-        seen = Seen(people, Scope.of(predictor))
-        paths = Scope.of(predictor).paths
-        predictor = predictor.with_config(config.override({"sampling": {"paths": paths}}))
+        scope = Scope.of(predictor)
+        predictor, seen = scope.sampling(predictor), Seen(people, scope)
         for selection, ahead in backtests(people, config.window, horizons, people):
-            selection = selection.thinned(_MAX_DRAWS // (paths * int(ahead.max())))
+            selection = selection.thinned(_MAX_DRAWS // (scope.paths * int(ahead.max())))
             blocks = predictor.blocks(selection, int(ahead.max()), "calibrating")
             scored = (_score(predictor, block, ahead, scores, seen) for block in blocks)
             values, known, weights, groups, income = map(np.concat, zip(*scored, strict=True))

@@ -39,6 +39,10 @@ class Scope(BaseModel):
             groups=config.panel.groups,
         )
 
+    def sampling(self, predictor: Predictor) -> Predictor:
+        """With the number of paths that calibration draws."""
+        return predictor.with_config(predictor.config.override({"sampling": {"paths": self.paths}}))
+
     def holds(self, block: Block, horizons: np.ndarray, paths: int) -> np.ndarray:
         """(N, H) true for the forecasts within the scope, at horizons (H,) or (N, H)."""
         age, gap, income = _traits(block)

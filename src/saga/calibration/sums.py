@@ -33,10 +33,7 @@ class SumCalibration(BaseModel):
     @classmethod
     def fit(cls, predictor: Predictor, people: Panel) -> Self:
         scope = Scope.of(predictor)
-        predictor = predictor.with_config(
-            predictor.config.override({"sampling": {"paths": scope.paths}})
-        )
-        people = people.thinned(_MAX_PEOPLE)
+        predictor, people = scope.sampling(predictor), people.thinned(_MAX_PEOPLE)
         found, seen = defaultdict(list), Seen(people, scope)
         for selection, spans in _plans(people, predictor):
             for block in predictor.blocks(selection, spans[-1], "calibrating sums"):

@@ -295,15 +295,17 @@ def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
+def as_changes(source: Mapping[str, Any] | str | Path | None) -> dict[str, Any]:
+    return read_yaml(source) if isinstance(source, str | Path) else dict(source or {})
+
+
 def load_config(source: ConfigLike = None) -> Config:
     """Validate settings given as a YAML file, a mapping or a `Config`."""
     if isinstance(source, Config):
         return source
     name = source if isinstance(source, str | Path) else "config"
     try:
-        return Config.model_validate(
-            read_yaml(source) if isinstance(source, str | Path) else dict(source or {})
-        )
+        return Config.model_validate(as_changes(source))
     except ValidationError as error:
         raise SagaError(f"{name}: {describe_faults(error)}") from None
 

@@ -1,6 +1,7 @@
 """Reading death probabilities by age and group, from a user's file or a built-in one."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -82,15 +83,7 @@ def _tidy(table: Table) -> pd.DataFrame:
     raw = raw[~(cells.is_missing(raw["age"]) & cells.is_missing(raw["qx"]))]
     if raw.empty:
         raise SagaError("the life table has no rows")
-    tidy = {}
-    for name in raw:
-        try:
-            tidy[name] = _parsed(name, raw[name], table)
-        except cells.CellError as error:
-            cell, row = raw[name].iloc[error.position], raw.index[error.position] + 1
-            shown = "an empty cell" if pd.isna(cell) else f"'{cell}'"
-            raise SagaError(f"column '{name}', data row {row}: {shown} {error}") from None
-    frame = pd.DataFrame(tidy)
+    frame = pd.DataFrame(cells.parse_columns(raw, partial(_parsed, table=table)))
     if "year" in frame and frame.pop("year").nunique() > 1:
         raise SagaError("the life table has several years; keep one, or give it by birth_year")
     return frame

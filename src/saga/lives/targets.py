@@ -1,6 +1,7 @@
 """Reading targets for employment and mean earnings, and finding whom each one is for."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -123,14 +124,7 @@ def _tidy(table: Table) -> pd.DataFrame:
         raw = raw[~np.all([cells.is_missing(raw[name]) for name in raw], axis=0)]
     if table.height > MAX_ROWS or not 0 < len(raw) <= MAX_ROWS:
         raise SagaError(f"targets must have from 1 to {MAX_ROWS:,} rows")
-    tidy: dict[str, Any] = {}
-    for name in raw:
-        try:
-            tidy[name] = _parsed(name, raw[name], table)
-        except cells.CellError as error:
-            cell, row = raw[name].iloc[error.position], raw.index[error.position] + 1
-            shown = "an empty cell" if pd.isna(cell) else f"'{cell}'"
-            raise SagaError(f"column '{name}', data row {row}: {shown} {error}") from None
+    tidy = cells.parse_columns(raw, partial(_parsed, table=table))
     frame = pd.DataFrame({"year": 0, "age": ""} | dict.fromkeys(MEASURES, np.nan) | tidy)
     if (empty := frame[list(MEASURES)].isna().all(axis=1)).any():
         raise SagaError(f"data row {raw.index[empty.argmax()] + 1} has no target")

@@ -98,9 +98,12 @@ class Panel:
             death_year=None if self.death_year is None else self.death_year[people],
         )
 
+    def evenly_spaced(self, most: int) -> slice:
+        return slice(None, None, max(-(-len(self) // most), 1))
+
     def thinned(self, most: int) -> Self:
-        """Evenly spaced people, at most `most` of them, without a copy."""
-        return self.take(slice(None, None, max(-(-len(self) // most), 1)))
+        """At most `most` people, without a copy."""
+        return self.take(self.evenly_spaced(most))
 
     def reorder(self, order: np.ndarray) -> Self:
         """`take`, for a panel too large to hold twice. It overwrites this one."""

@@ -31,8 +31,7 @@ class Selection:
     excluded: pd.DataFrame = field(default_factory=pd.DataFrame)  # person_id, reason
 
     def thinned(self, most: int) -> Self:
-        """Evenly spaced people, at most `most` of them."""
-        rows = slice(None, None, max(-(-len(self.panel) // most), 1))
+        rows = self.panel.evenly_spaced(most)
         return type(self)(self.panel.take(rows), self.origin[rows], self.excluded)
 
     def require_anyone(self) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 lazy from matplotlib.figure import Figure
 
-from saga.config import MAX_AGE, Origin, merge, read_yaml
+from saga.config import MAX_AGE, Origin, as_changes, merge
 from saga.errors import SagaError
 from saga.files import input_paths
 from saga.lives.growth import STEPS, Growth
@@ -128,11 +128,11 @@ def compare(
         raise SagaError(f"the earnings scale must be a positive number, not {earnings_scale}")
     if value_year is not None and not 1800 <= value_year <= 2200:
         raise SagaError(f"the value year must be from 1800 to 2200, not {value_year}")
-    by, over = group_columns(by, _COLUMNS)
     schedules = named_schedules(schedule, reforms)
     baseline = schedules[BASELINE]
-    changes = read_yaml(config) if isinstance(config, str | Path) else config or {}
+    changes = as_changes(config)
     predictor = model.predictor_with(changes)
+    by, over = group_columns(by, _COLUMNS, predictor.config.panel.columns)
     nominal = max(schedules.values(), key=lambda x: x.nominal)
     price_year = prices_of(predictor.config.panel, price_year, nominal)
     span = Span.of(predictor, changes.get("lifetime", {}), schedules.values())

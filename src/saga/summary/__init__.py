@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from saga.config import Origin
+from saga.config import Origin, as_changes
 from saga.lives.growth import Growth
 from saga.lives.population import Tally, group_columns
 from saga.lives.scenario import ScenarioLike
@@ -69,7 +69,8 @@ def summarize(
     `by` names columns of the panel, or `birth_year`. The other options are those of
     `Model.forecast`, but a large population gets fewer paths unless `paths` is given.
     """
-    by, _ = group_columns(by, COLUMNS)  # the profiles are by age and year in any case
+    columns = model.config.override(as_changes(config)).panel.columns
+    by, _ = group_columns(by, COLUMNS, columns)  # the profiles are by age and year in any case
     read = [name for name in by if name != "birth_year"]
     forecast = model.forecast(
         panel, origin=origin, paths=paths, config=config, by=read, pooled=True, scenario=scenario

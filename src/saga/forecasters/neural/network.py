@@ -37,10 +37,6 @@ class Trainable(Module):
     def examples(self, panel: Panel, config: Config, name: str) -> Examples:
         return Examples(panel, config, name)
 
-    def lengths(self, panel: Panel) -> Tensor:
-        """(N,) tokens in each example: the window, and later years that still have a successor."""
-        return self.tensor(np.maximum(panel.last_observed - panel.start, self.window))
-
     @abstractmethod
     def encode(self, panel: Panel) -> Batch:
         """Tensors for a window and any years after it. Covariates after the window are hidden."""

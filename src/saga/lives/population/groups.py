@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from saga.config.panel import plain_name
+from saga.config.panel import Columns, plain_name
 from saga.errors import SagaError
 from saga.lives.population.metrics import Metrics
 from saga.lives.population.table import GROWTH, NUMBERS
@@ -15,11 +15,14 @@ EVERYONE, NO_LABEL = "everyone", "(none)"
 _TIMES = ("year", "age")
 
 
-def group_columns(by: Sequence[str], added: Collection[str]) -> tuple[list[str], list[str]]:
+def group_columns(
+    by: Sequence[str], added: Collection[str], own: Columns
+) -> tuple[list[str], list[str]]:
     """The labels of people among `by`, and then `year` and `age` if it has them, for results
-    that have `added` columns of their own."""
-    given = [by] if isinstance(by, str) else by
-    names = [plain_name(x) if plain_name(x) in (*_TIMES, "birth_year") else x for x in given]
+    that have `added` columns of their own. Those two also go by the panel's `own` names."""
+    roles = {x: x for x in (*_TIMES, "birth_year")}
+    roles |= {plain_name(name): x for x in roles if (name := getattr(own, x))}
+    names = [roles.get(plain_name(x), x) for x in ([by] if isinstance(by, str) else by)]
     if taken := [name for name in names if name in (*added, "by", EVERYONE)]:
         raise SagaError(f"cannot group by '{taken[0]}': the results use that name; rename it")
     return [x for x in dict.fromkeys(names) if x not in _TIMES], [x for x in _TIMES if x in names]

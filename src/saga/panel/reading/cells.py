@@ -1,7 +1,7 @@
 """Turning the cells of one column into numbers, years, labels or ids."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from string import ascii_lowercase
 
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from saga.config.panel import Code
+from saga.errors import SagaError
 
 FIRST_YEAR, LAST_YEAR = 1800, 2200
 
@@ -63,6 +64,21 @@ class ShortYears(CellError):
 def require(valid: np.ndarray | pd.Series, problem: str) -> None:
     if not valid.all():
         raise CellError(~valid, problem)
+
+
+def parse_columns(
+    raw: pd.DataFrame, parse: Callable[[str, pd.Series], np.ndarray]
+) -> dict[str, np.ndarray]:
+    """For a table without people, where a fault is named by its row."""
+    parsed = {}
+    for name, column in raw.items():
+        try:
+            parsed[name] = parse(name, column)
+        except CellError as error:
+            cell, row = column.iloc[error.position], raw.index[error.position] + 1
+            shown = "an empty cell" if pd.isna(cell) else f"'{cell}'"
+            raise SagaError(f"column '{name}', data row {row}: {shown} {error}") from None
+    return parsed
 
 
 def to_text(column: pd.Series, missing: Sequence[Code] = (), literal: bool = False) -> pd.Series:

@@ -16,6 +16,9 @@ class Shown(Sampler):
         self.sampler, self.placebo, self.seed = sampler, placebo, seed
         self.converged, self.vocabulary = sampler.converged, sampler.vocabulary
 
+    def together(self, paths: int) -> int:
+        return self.sampler.together(paths)
+
     def sample(self, windows: Panel, horizon: int, noise: Noise) -> np.ndarray:
         return self.sampler.sample(self._shown(windows), horizon, noise)
 

@@ -59,7 +59,8 @@ class PublishedNetwork(Network):
             "codes": self.tensor(codes),
             "age": self.tensor(panel.ages),
             "year": self.tensor(panel.years),
-            "length": self.lengths(panel),
+            # Tokens in each example: the window, and later years that still have a successor.
+            "length": self.tensor(np.maximum(panel.last_observed - panel.start, self.window)),
         }
 
     def _fixed(self, codes: np.ndarray) -> np.ndarray:
