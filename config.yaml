@@ -31,8 +31,8 @@ worlds:
     split:
       cohorts: {train: [1960, 1979], calibration: [1980, 1982], test: [1983, 1985]}
     sampling: {paths: 100} # the tables average over people, so few paths suffice
-    training: &recipe # the same for every network, which ends sooner once its loss has settled
-      {steps: 3200, batch_size: 64, learning_rate: 0.005, tolerance: 0.01, validate_every: 150}
+    training: &recipe # the same for every network, which trains until its loss has settled
+      {batch_size: 64, learning_rate: 0.005, tolerance: 0.01, validate_every: 150}
     lifetime: {last_age: 64, population: all}
     evaluation:
       {subgroups: [area], employer: employer_id, schedules: [sweden-2022, paper], far_people: 2700}
