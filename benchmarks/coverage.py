@@ -20,13 +20,14 @@ from saga.panel.reading.build import build_panel
 from saga.panel.selection import assign_splits, select
 from saga.study.workflow.settings import Settings
 from saga.synthetic.register import Register
+from saga.synthetic.worlds import world_seed
 
 ROOT = Path(__file__).parents[1]
 HORIZONS = np.array([1, 5, 10])
 
 
 def shards(config, cohorts):
-    for observed, _ in Register(cohorts, config.seed, config.synthetic.growth).shards():
+    for observed, _ in Register(cohorts, world_seed(config), config.synthetic.growth).shards():
         yield observed
 
 

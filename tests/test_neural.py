@@ -12,7 +12,7 @@ from saga import SagaError
 from saga.config import ModelConfig, Training, load_config
 from saga.forecasters.neural import checkpoint, training
 from saga.forecasters.neural.mixture import OUTPUTS, ZERO, Mixture
-from saga.forecasters.neural.optimiser import AdamW
+from saga.forecasters.neural.optimiser import AdamW, Muon, optimisers
 from saga.forecasters.neural.published.backbones import BACKBONES
 from saga.forecasters.neural.published.tokens import embedding_width
 from saga.forecasters.neural.schedule import History, Schedule
@@ -183,7 +183,7 @@ def test_interrupted_training_resumes_to_the_same_weights(
     )
 
 
-def test_the_optimiser_equals_pytorchs():
+def test_adamw_equals_pytorchs():
     torch.manual_seed(0)
     ours = [torch.randn(shape, requires_grad=True) for shape in [(3, 4), (4,), (2, 2)]]
     theirs = [weight.detach().clone().requires_grad_() for weight in ours]
@@ -194,8 +194,33 @@ def test_the_optimiser_equals_pytorchs():
             sum(weight.sin().sum() for weight in weights[: 2 + step % 2]).backward()
         optimiser.step(0.05)
         stock.step()
-        stock.zero_grad()
+        for weight in (*ours, *theirs):
+            weight.grad = None
     torch.testing.assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize("shape", [(16, 40), (40, 16)])
+def test_muon_equals_pytorchs_up_to_its_bfloat16(shape):
+    torch.manual_seed(0)
+    start = torch.randn(shape)
+    ours, theirs = (start.clone().requires_grad_() for _ in range(2))
+    optimiser = Muon([ours], 0.3)
+    stock = torch.optim.Muon([theirs], 0.05, weight_decay=0.3, adjust_lr_fn="match_rms_adamw")
+    for gradient in torch.randn(6, *shape):
+        ours.grad, theirs.grad = gradient.clone(), gradient.clone()
+        optimiser.step(0.05)
+        stock.step()
+    moved = theirs - start * (1 - 0.05 * 0.3) ** 6
+    assert (ours - theirs).norm() < 0.03 * moved.norm()
+
+
+@pytest.mark.parametrize(("name", "matrices"), [("muon", 3), ("adamw", 0)])
+def test_muon_takes_hidden_matrices_alone_and_adamw_the_rest(name, matrices):
+    layers = [torch.nn.Embedding(20, 16), torch.nn.LSTM(16, 16)]
+    network = torch.nn.ModuleList([*layers, torch.nn.Linear(16, 32), torch.nn.Linear(32, 1)])
+    muon, adamw = optimisers(network, Training(optimiser=name))
+    assert len(muon.weights) == matrices
+    assert sorted(map(id, muon.weights + adamw.weights)) == sorted(map(id, network.parameters()))
 
 
 def test_diverged_training_is_an_error(simulate, small_settings, monkeypatch):

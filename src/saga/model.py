@@ -230,6 +230,7 @@ def load(
         placebo = manifest["config"].pop("placebo", {})  # formats 1 and 2 have this section
         if placebo.get("years") or placebo.get("hide_earnings"):
             raise SagaError(f"{folder}: a placebo, trained with its inputs hidden; fit it again")
+        manifest["config"]["training"].setdefault("optimiser", "adamw")  # there was no other
         config = load_config({**manifest["config"], "compute": compute or {}})
     # A library that fails to import is no fault of the files.
     kind = forecaster_class(config.model.name, forecaster)

@@ -7,6 +7,7 @@ training:
   steps: 300000
   batch_size: 16384
   micro_batch: 512 # four pieces for each GPU
+  optimiser: adamw
   learning_rate: 3.0e-4
   weight_decay: 0.01
   warmup_steps: 2000

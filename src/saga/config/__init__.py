@@ -137,10 +137,13 @@ class Training(Section):
     """Histories in each step, over all processes."""
     micro_batch: int = Field(512, ge=1, le=MAX_BATCH)
     """Most histories that a process works on at once. A larger batch accumulates its gradient."""
+    optimiser: Literal["muon", "adamw"] = "muon"
+    """`muon` trains the matrices of hidden layers with Muon, and other weights with AdamW.
+    `adamw` is the paper's, and needs about twice the steps."""
     learning_rate: float = Field(8e-3, gt=0, le=1)
-    """Peak learning rate of AdamW."""
+    """Peak learning rate."""
     weight_decay: float = Field(0.05, ge=0, le=10)
-    """Weight decay of AdamW."""
+    """Decoupled weight decay of matrices."""
     warmup_steps: int = Field(100, ge=0, le=MAX_STEPS)
     """Steps of linear warm-up, at most a tenth of `steps`."""
     decay: Literal["late", "cosine"] = "late"
@@ -212,6 +215,8 @@ class Synthetic(Section):
     """The register's true wage growth after 2022."""
     gkos_people: int = Field(30_000, ge=200, le=MAX_PEOPLE)
     """People in the GKOS world."""
+    replicate: int = Field(0, ge=0, lt=MAX_REPLICATES)
+    """Another value simulates other people under the same `seed`."""
 
     @property
     def people(self) -> int:

@@ -18,19 +18,23 @@ _COHORTS = {
 }
 
 
+def world_seed(config: Config) -> int:
+    return config.seed + config.synthetic.replicate
+
+
 def register_of(config: Config) -> Register:
     cohorts = {
         year: (getattr(config.synthetic, name) + k) // len(years)
         for name, years in _COHORTS.items()
         for k, year in enumerate(years)
     }
-    return Register(cohorts, config.seed, config.synthetic.growth)
+    return Register(cohorts, world_seed(config), config.synthetic.growth)
 
 
 def write_world(config: Config, folder: Path) -> None:
     """Write panel.parquet and, for the register, the years after it as sealed.parquet."""
     if config.synthetic.world == "gkos":
-        frame = gkos_world.simulate(config.synthetic.gkos_people, config.seed)
+        frame = gkos_world.simulate(config.synthetic.gkos_people, world_seed(config))
         frame.to_parquet(folder / "panel.parquet")
         return
     table = partial(pa.Table.from_pandas, preserve_index=False)

@@ -16,7 +16,7 @@ from saga.panel.data import Panel
 
 SECONDS_BETWEEN_SAVES = 60.0
 
-_LAYOUT = 3  # raise it when the state changes shape, so that a fit begun before starts again
+_LAYOUT = 4  # raise it when the state changes shape, so that a fit begun before starts again
 
 
 class Checkpoint:

@@ -118,9 +118,9 @@ class Mixture:
 
 
 def joint_loss(mixtures: list[Mixture], score: Tensor) -> Tensor:
-    """The mean loss of several forecasts of the same scores."""
+    """For each score, the mean loss of several forecasts of it."""
     losses = (mixture.losses(score) for mixture in mixtures)
-    return torch.stack([_ZERO_WEIGHT * zero + positive for zero, positive in losses]).mean()
+    return torch.stack([_ZERO_WEIGHT * zero + positive for zero, positive in losses]).mean(0)
 
 
 def _invert(parts: list[Tensor], p_zero: Tensor, grid: Tensor, levels: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""AdamW with warm-up, decay, clipping and early stopping, in one process or several."""
+"""Training with warm-up, decay, clipping and early stopping, in one process or several."""
 
 import copy
 import math
@@ -19,7 +19,7 @@ from saga.errors import SagaError
 from saga.forecasters.neural.checkpoint import Checkpoint
 from saga.forecasters.neural.examples import Examples
 from saga.forecasters.neural.network import Batch, Trainable
-from saga.forecasters.neural.optimiser import AdamW
+from saga.forecasters.neural.optimiser import optimisers
 from saga.forecasters.neural.schedule import History, Schedule
 from saga.panel.data import Panel
 from saga.progress import log, track
@@ -58,7 +58,7 @@ class _Trainer:
 
     def __init__(self, network: Trainable, settings: Training, steps: int) -> None:
         self.network, self.steps = network.train(), steps
-        self.optimiser = AdamW(network.parameters(), settings.weight_decay)
+        self.optimisers: Any = optimisers(network, settings)
         # Moving a copied LSTM, even to where it is, packs its weights as a GPU wants them.
         self.average = copy.deepcopy(network).to(network.hardware.device)
         self.average.eval().requires_grad_(False)
@@ -73,7 +73,7 @@ class _Trainer:
 
     @property
     def parts(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("network", "optimiser", "average", "best")}
+        return {name: getattr(self, name) for name in ("network", "optimisers", "average", "best")}
 
     def learn(self, pieces: list[_Piece], step: int) -> float:
         """Take a step, and return this process's part of the watched loss."""
@@ -84,7 +84,9 @@ class _Trainer:
                 loss.backward()
             watched.append(part)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
-        self.optimiser.step(self.schedule.rate(step, self.history))
+        for optimiser in self.optimisers:
+            optimiser.step(self.schedule.rate(step, self.history))
+        self.network.zero_grad()
         averaged, current = ([p.data for p in n.parameters()] for n in (self.average, self.network))
         memory = min(step / 5, _AVERAGED_SHARE * self.steps)
         torch._foreach_lerp_(averaged, current, 1 / (1 + memory))

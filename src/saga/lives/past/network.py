@@ -146,5 +146,5 @@ class PastNetwork(Trainable):
             (batch["earlier"][person, side], (age - ages[person, side]) * shown),
         )
         direct = Mixture(self.direct(context)[:, None], later[person, start, :1])
-        loss = joint_loss([stepped, direct], score)
+        loss = joint_loss([stepped, direct], score).mean()
         return loss, loss

@@ -231,13 +231,13 @@ class Plan:
         return Job(settings=deciding(self.config), inputs=inputs, code=code)
 
     def _describe(self, config: Config) -> str:
+        run = f"preset {self._settings.preset}, seed {config.seed}"
         if config.panel.path:
-            source = f"The panel {Path(config.panel.path).name}"
-        elif config.synthetic.world == "gkos":
+            return f"The panel {Path(config.panel.path).name} ({run})"
+        source = "Synthetic register, not Swedish records"
+        if config.synthetic.world == "gkos":
             source = "Simulated GKOS world"
-        else:
-            source = "Synthetic register, not Swedish records"
-        return f"{source} (preset {self._settings.preset}, seed {config.seed})"
+        return f"{source} ({run}, replicate {config.synthetic.replicate})"
 
     def _output(self, step: str, name: str) -> str:
         """The file of this job, or of the first one asked for that is the same."""

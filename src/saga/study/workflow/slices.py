@@ -6,8 +6,8 @@ from saga.config import Config, merge
 from saga.config.forecasters import FORECASTERS
 
 _WORLDS = {
-    "register": ("world", "train", "calibration", "test", "holdout", "growth"),
-    "gkos": ("world", "gkos_people"),
+    "register": ("world", "replicate", "train", "calibration", "test", "holdout", "growth"),
+    "gkos": ("world", "replicate", "gkos_people"),
 }
 
 _SAMPLE = ["panel", "split", "window"]

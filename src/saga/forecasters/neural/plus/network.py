@@ -19,6 +19,7 @@ from saga.panel.data import Panel
 
 _DECAYS = (0.01, 0.6, 1.0)  # of the means over the window: its last year, recent ones, and all
 _DROPOUT = 0.2
+_NEAR = 6  # extra weight of the next year, which covariates say most about and is one among many
 _PERSON_IN_PATHS = 5  # the memory that a person's own states take
 
 
@@ -98,8 +99,9 @@ class PlusNetwork(Network):
         direct = Mixture(
             self.direct(context)[:, None], batch["summary"][person, self.window - 1, :1]
         )
-        loss = joint_loss([stepped, direct], score[:, None])
-        return loss, loss
+        losses = joint_loss([stepped, direct], score[:, None])[:, 0]
+        weights = 1 + _NEAR / (ahead + 1) ** 2
+        return weights @ losses / weights.sum(), losses.mean()
 
     def people_at_once(self, paths: int) -> int:
         return paths_in_block(self.hardware) // (paths + _PERSON_IN_PATHS)
