@@ -25,7 +25,9 @@ lint: install
 	PATH="$(BIN):$$PATH" snakefmt --check Snakefile workflow # it calls shfmt
 	$(BIN)/snakemake --lint --directory runs/lint
 
+# Under PYTHONDONTWRITEBYTECODE, every job would otherwise compile the package anew.
 install: .venv/.installed
+	$(BIN)/python -m compileall -q src
 
 .venv/.installed: envs/requirements.txt pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m ensurepip >/dev/null

@@ -148,12 +148,12 @@ def test_saga_learns_the_median_the_zeros_and_its_auxiliary_column(simulate, sma
 
 
 def test_training_stops_early_and_keeps_the_best_weights(simulate, small_settings):
-    recipe = {"steps": 5000, "validate_every": 5, "patience": 2, "learning_rate": 0.03}
+    recipe = {"steps": 5000, "validate_every": 10, "patience": 4, "learning_rate": 0.03}
     forecaster, _ = fitted("saga_plus", simulate, small_settings, **recipe)
     history = forecaster.history
     assert history.stopped_early
     assert forecaster.converged
-    assert np.argmin(history.validation) == len(history.steps) - 3
+    assert np.argmin(history.validation) == len(history.steps) - 5
 
 
 @pytest.mark.parametrize("name", ["saga", "saga_plus"])
