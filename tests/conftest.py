@@ -1,6 +1,9 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import saga
@@ -61,5 +64,11 @@ def small_settings():
 
 
 @pytest.fixture(scope="session")
-def model(simulate, small_settings):
-    return saga.fit(simulate(4000, 0), small_settings)
+def model(simulate, small_settings, tmp_path_factory, worker_id):
+    """Fitted by the first worker that needs it. `save` would hide what saving loses."""
+    own = tmp_path_factory.getbasetemp()
+    file = (own if worker_id == "master" else own.parent) / "model.pickle"
+    with FileLock(file.with_suffix(".lock")):
+        if not file.exists():
+            file.write_bytes(pickle.dumps(saga.fit(simulate(4000, 0), small_settings)))
+    return pickle.loads(file.read_bytes())
