@@ -9,8 +9,8 @@ panel:
 window: {years: 10, min_observed: 5}
 model: {name: saga_plus, width: 64, layers: 2, heads: 4}
 lifetime: {discount_rate: 0.02, first_age: null} # null: 20, if the panel has people that young
-synthetic: # the models were developed on the people of replicate 0
-  {replicate: 1, train: 38000, calibration: 5400, test: 5400, holdout: 2500, growth: 0.015}
+synthetic: # the models were developed on the people of replicates 0 and 1
+  {replicate: 2, train: 38000, calibration: 5400, test: 5400, holdout: 2500, growth: 0.015}
 evaluation:
   horizons: [1, 5, 10, 20, 30]
 

@@ -109,6 +109,13 @@ def test_the_rate_stays_up_until_the_loss_has_settled():
     assert set(rates[:1000]) == {1}
 
 
+def test_a_pause_between_two_early_checks_does_not_end_a_fit():
+    def loss(t):
+        return 1 + 20 / (200 if t == 300 else t)
+
+    assert scheduled(loss, 5000, steps=5000, tolerance=0.01)[1].held == 1000
+
+
 @pytest.mark.parametrize(("slowness", "steps"), [(1, 400), (11, 750), (100, 1200)])
 def test_steps_chosen_from_the_panel_are_outlasted_only_to_converge(slowness, steps):
     rates, history = scheduled(lambda t: 1 + slowness / t, 400)

@@ -9,6 +9,7 @@ from scipy import stats
 from saga.config import PanelConfig
 from saga.forecasters.neural.mixture import OUTPUTS, ZERO, Mixture
 from saga.forecasters.neural.plus.luck import OFFSETS, Luck
+from saga.forecasters.neural.scales import Scale
 from saga.forecasters.neural.waves import Waves
 from saga.noise import Noise
 from saga.panel.reading.build import build_panel
@@ -76,6 +77,14 @@ def test_a_simulated_year_has_the_distribution_that_training_would_give_it(
         network.losses(network.encode(whole))
     simulated = torch.stack(modes[:-1], dim=-1)[:, :3, 2].flatten(1)
     torch.testing.assert_close(simulated, modes[-1][..., 0], atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize(("outliers", "slope"), [(0, 0.5), (100, 1.25)])
+def test_the_scale_continues_the_tail_but_not_a_jump_to_outliers(outliers, slope):
+    logs = stats.norm.ppf(np.linspace(0, 1, 50_002)[1:-1, None], scale=0.5)
+    logs[len(logs) - outliers :] += 5
+    beyond = Scale.of_log_earnings(logs).value(np.array([4.0, 5.0]))
+    assert np.diff(beyond) == pytest.approx(slope, abs=0.03)
 
 
 def test_waves_follow_the_calendar_inside_the_panel_and_the_age_outside(simulate):

@@ -151,7 +151,8 @@ class Training(Section):
     a quarter as many steps again. `cosine` is the paper's, and lowers it throughout."""
     tolerance: float = Field(0.0, ge=0, le=0.01)
     """A `late` decay starts once the last third of the steps so far gained less than this share of
-    the validation loss. A fit has converged if that gain was at most 0.01 before the rate fell."""
+    the validation loss, from the ninth check on. A fit has converged if that gain was at most 0.01
+    before the rate fell."""
     validate_every: int = Field(100, ge=1, le=MAX_STEPS)
     """Steps between checks of the validation loss."""
     patience: int = Field(8, ge=1, le=MAX_STEPS)

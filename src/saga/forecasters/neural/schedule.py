@@ -9,6 +9,7 @@ from saga.config import Training
 
 _DECAY = 0.25  # as long as this share of the steps before it
 _OVERTIME = 3
+_LEAST_CHECKS = 9  # before an early decay; with fewer, one unlucky check would pass for a plateau
 _SETTLED = 0.01  # the most that a converged fit gains over the last third of its steps
 
 
@@ -66,7 +67,8 @@ class Schedule:
         step = history.steps[-1]
         since_best = len(history.steps) - 1 - int(np.argmin(history.validation))
         history.stopped_early = since_best >= self.settings.patience
-        enough = _SETTLED if step >= self.hold else self.settings.tolerance
+        early = self.settings.tolerance * (len(history.steps) >= _LEAST_CHECKS)
+        enough = _SETTLED if step >= self.hold else early
         settled = history.gain(step) < enough
         if not history.held and (settled or history.stopped_early or step >= self.longest_hold):
             history.held = step

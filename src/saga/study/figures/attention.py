@@ -46,7 +46,7 @@ def draw(runs: list[Run]) -> Figure:
     within, total = panels["a"], panels["b"]
     total.sharey(within)
     shares = 100 * weights[:, :-1] / on_window[:, None]
-    mesh = within.pcolormesh(lags, horizons, shares, cmap="cividis", vmin=0, shading="nearest")
+    mesh = within.pcolormesh(lags, horizons, shares, cmap="Blues", vmin=0, shading="nearest")
     figure.colorbar(mesh, ax=within, label="Share of the attention on the window, %")
     within.set(title=f"Within the window, mean of {len(windows):,} people", ylabel="Years ahead")
     within.set_xlabel("Year of the window (0 is the origin)")
@@ -55,9 +55,9 @@ def draw(runs: list[Run]) -> Figure:
         axis.set_major_locator(MaxNLocator(integer=True))
     even = network.window / (network.window + horizons - 1)
     total.plot(100 * on_window, horizons, **look("saga"))
-    total.plot(100 * even, horizons, ":", color="black", label="Even attention")
+    total.plot(100 * even, horizons, ":", color="black", label="Even")
     total.set(title="On the window at all", xlabel="Share of all attention, %", xlim=(0, 103))
-    total.legend(loc="lower left")
+    total.legend(loc="upper right")
     _draw_transitions(
         panels["c"], by_person[..., :-1], transitions(windows, run.config.model.auxiliary)
     )

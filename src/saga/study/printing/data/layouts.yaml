@@ -281,7 +281,9 @@ tables:
     title: A world in which GKOS is the truth
     caption: >-
       CRPS on the paper's scale. The true model has the true parameters and sees the same window, so
-      no forecaster should have a gap significantly below zero. Gaps are paired by person.
+      no forecaster should be better. A gap can still lie a little below zero, since a CRPS from 100
+      paths is up to 1% too high, and least so with the balanced paths of SAGA+. Gaps are paired by
+      person.
     labels:
       metric: {crps_gap: "Gap to the true model, %"}
     views:
