@@ -7,9 +7,11 @@ import pyarrow.parquet as pq
 import pytest
 from scipy import stats
 
+from saga.config import load_config
 from saga.errors import SagaError
 from saga.synthetic.register import CATEGORICAL, CONTINUOUS, Register, moments
 from saga.synthetic.register.tables import read
+from saga.synthetic.worlds import register_of
 
 
 def build(register):
@@ -187,3 +189,12 @@ def test_the_oracle_leaves_the_true_state_alone():
 def test_impossible_requests_name_their_cause(call, message):
     with pytest.raises(SagaError, match=message):
         call()
+
+
+def test_another_replicate_has_other_people():
+    def earnings(replicate):
+        config = load_config({"synthetic": {"train": 100, "replicate": replicate}})
+        return next(register_of(config).shards())[0]["earnings"]
+
+    assert earnings(1).equals(earnings(1))
+    assert not earnings(1).equals(earnings(0))

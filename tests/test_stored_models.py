@@ -19,6 +19,7 @@ def test_a_stored_model_opens_and_forecasts_as_it_did(folder):
     assert found["q0.5"].tolist() == pytest.approx(expected["q0.5"].tolist(), rel=0.05)
     assert found["p_zero"].tolist() == pytest.approx(expected["p_zero"].tolist(), abs=0.03)
     assert found["calibrated"].all()
+    assert model.config.training.optimiser == "adamw"
 
 
 @pytest.mark.parametrize("folder", STORED, ids=lambda path: f"{path.parent.name}/{path.name}")
