@@ -74,7 +74,8 @@ class Design:
     def scored(self) -> np.ndarray:
         """The columns of the waves nearest to `evaluation.horizons`."""
         wanted = self.origin + np.array(self.config.evaluation.horizons)
-        return np.unique(np.abs(self.years - wanted[:, None]).argmin(axis=1))
+        gaps = self.years - wanted[:, None]
+        return np.unique(np.abs(gaps).argmin(axis=1))
 
 
 def held_out(sets: Sets, origin: int, config: Config) -> Design:

@@ -78,7 +78,8 @@ class Seen:
         traits = np.column_stack([age, age + (scored * horizons).max(axis=1), gap, logs])[used]
         rows = self._ids.get_indexer(block.people.ids[used])
         for side, extreme in enumerate((np.fmin, np.fmax)):
-            self._extremes[rows, :, side] = extreme(self._extremes[rows, :, side], traits)
+            so_far = self._extremes[rows, :, side]
+            self._extremes[rows, :, side] = extreme(so_far, traits)
         self._zero_income |= bool((income[used] == 0).any())
 
     def scope(self) -> Scope:

@@ -66,4 +66,6 @@ def _crps(sampler: Sampler, trials: Trials, config: Config) -> np.ndarray:
     noise = Noise(windows.ids, _PATHS, config.seed)
     draws = sampler.marginals(windows, np.arange(1, _YEARS + 1), noise)
     spread = draws @ (2 * np.arange(_PATHS) + 1 - _PATHS) / _PATHS**2
-    return np.nansum(np.abs(draws - trials.outcomes[..., None]).mean(axis=2) - spread, axis=1)
+    errors = draws - trials.outcomes[..., None]
+    scores = np.abs(errors).mean(axis=2) - spread
+    return np.nansum(scores, axis=1)

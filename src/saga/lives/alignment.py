@@ -183,7 +183,8 @@ class Alignment:
             own = self._positions(some.people.ids)
             ahead = np.arange(1, self._horizon[own].max() + 1)
             cells = self._cells.of(own, some.origin[:, None] + ahead)
-            cells[ahead > self._horizon[own, None]] = NONE
+            beyond = ahead > self._horizon[own, None]
+            cells[beyond] = NONE
             yield rows[part], Run(self.simulation, predictor, some, stepper, cells)
 
     def _positions(self, ids: pd.Index) -> np.ndarray:

@@ -81,7 +81,8 @@ class Cells:
                     f"{targets.name} is by '{name}', but the panel has no such column of labels; "
                     + suggest(name, [*MEASURES, "age", *found])
                 )
-            codes = people.categorical[found[name]] * (people.years <= origin[:, None])
+            known = people.years <= origin[:, None]
+            codes = people.categorical[found[name]] * known
             latest = replace(people, categorical={found[name]: codes}).latest_label(found[name])
             labels[name] = pd.Series(latest, dtype="str").str.casefold()
         self.group = labels.groupby(list(labels), sort=False).ngroup().to_numpy()  # (N,)

@@ -49,7 +49,8 @@ class BestYears:
         earlier = np.broadcast_to(self._kept, (*shape, self._count))
         self._kept, step = np.empty(earlier.shape), max(_SORTED_AT_ONCE // shape[1], 1)
         for rows in (slice(start, start + step) for start in range(0, shape[0], step)):
-            years = np.moveaxis(np.array([amount[rows] for amount in waiting]), 0, -1)
+            amounts = [amount[rows] for amount in waiting]
+            years = np.moveaxis(np.array(amounts), 0, -1)
             if self._sum is not ZERO or len(waiting) < self._count:
                 years = np.concat([years, earlier[rows]], axis=-1)
             years = years.copy()

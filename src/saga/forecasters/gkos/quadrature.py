@@ -62,9 +62,10 @@ class Chain:
         """(K, A, G) next year's expected `values`, given z at each age; zero at the last age."""
         result = np.zeros_like(values)
         young = np.count_nonzero(self.ages[1:] < ADULT_AGE)
+        youth, adult = values[:, 1 : young + 1], values[:, young + 1 :]
         # One large product is much quicker than the K small ones that `@` would make.
-        result[:, :young] = np.tensordot(values[:, 1 : young + 1], self.youth_move, (2, 1))
-        result[:, young:-1] = np.tensordot(values[:, young + 1 :], self.adult_move, (2, 1))
+        result[:, :young] = np.tensordot(youth, self.youth_move, (2, 1))
+        result[:, young:-1] = np.tensordot(adult, self.adult_move, (2, 1))
         return result
 
 

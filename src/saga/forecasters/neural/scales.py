@@ -127,5 +127,6 @@ def _fit_medians(basis: np.ndarray, age: np.ndarray, logs: np.ndarray) -> np.nda
     medians = np.concat([shared_quantiles(known[age == x], [0.5]) for x in common])
     root = np.sqrt(people[common])
     steps = np.diff(np.eye(basis.shape[1]), axis=0)
-    design = np.vstack([basis[common] * root[:, None], steps])
+    weighted = basis[common] * root[:, None]
+    design = np.vstack([weighted, steps])
     return np.linalg.lstsq(design, np.r_[medians * root, np.zeros(len(steps))])[0]

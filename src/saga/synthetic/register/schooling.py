@@ -52,7 +52,8 @@ def study(people: People, now: Times, dice: Dice) -> tuple[np.ndarray, np.ndarra
     finishing = (people.study_left == 1).nonzero()[0]
     people.study_left -= enrolled
     share[finishing] = LAST_TERM
-    people.education[finishing] = np.maximum(people.education[finishing], people.course[finishing])
+    reached = np.maximum(people.education[finishing], people.course[finishing])
+    people.education[finishing] = reached
 
     rate = ENROL(now.age) * ENROL_BY_COHORT(now.birth_year)
     if rate > 0:
@@ -77,7 +78,9 @@ def student_work(people: People, studying: np.ndarray, now: Times, dice: Dice) -
     """(n,) share of a full-time year worked during terms and summer holidays."""
     work = np.zeros(len(people), np.float32)
     students = (studying > 0).nonzero()[0]
-    risk = np.sqrt(people.job_risk[students] * now.slack[people.woman[students]])
+    own, woman = people.job_risk[students], people.woman[students]
+    slack = now.slack[woman]
+    risk = np.sqrt(own * slack)
     hired = dice.some(students, 1 - NO_STUDENT_JOB(now.age) * risk)
     share = STUDENT_WORK(now.age) * dice.lognormal(len(hired), STUDENT_WORK_SPREAD)
     work[hired] = studying[hired] * np.minimum(share, 1)

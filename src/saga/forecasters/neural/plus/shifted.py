@@ -62,5 +62,6 @@ class ShiftedWalk(Stepper):
         idle = network.tensor(self._margin < shifts[:, :1])
         with network.hardware.repeatable():
             self._memory.add(scores.masked_fill_(idle, ZERO), arrived)
-        self._carried += shifts / self._stride[:, None]
+        yearly = shifts / self._stride[:, None]
+        self._carried += yearly
         self._carried[arrived] = 0
